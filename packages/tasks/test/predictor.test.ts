@@ -146,7 +146,7 @@ const edit = (name: string, from: string, to: string) => (folder: string) =>
   writeFileSync(join(folder, name), readFileSync(join(folder, name), "utf8").replace(from, to));
 
 test.each([
-  [edit("run.json", '"version": 1', '"version": 2'), "UNSUPPORTED", /version 2.*Update nodegrad/],
+  [edit("run.json", '"version": 1', '"version": 3'), "UNSUPPORTED", /version 3.*Update nodegrad/],
   [edit("run.json", '"table"', '"sound"'), "UNSUPPORTED", /recipe "sound"/],
   [edit("run.json", '"finished": true', '"finished": false'), "BAD_FILE", /has not finished/],
   [edit("run.json", '"report.html"', '"../report.html"'), "BAD_FILE", /outside its folder/],

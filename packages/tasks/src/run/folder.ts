@@ -7,12 +7,14 @@ import type { RunOptions, Settings } from "./options.js";
 import { option } from "./words.js";
 
 const FORMAT = "nodegrad-run";
-const VERSION = 1;
+export const VERSION = 2;
 const MANIFEST = "run.json";
 export const CHECKPOINTS = "checkpoints";
 export const PREPROCESSING_FILE = "preprocessing.json";
 
 export interface Manifest {
+  /** Of the format. A resumed run keeps the one that it began with. */
+  readonly version: number;
   readonly recipe: string;
   readonly finished: boolean;
   readonly model: string;
@@ -48,8 +50,8 @@ async function readManifest(folder: string): Promise<Manifest | undefined> {
   if (found === undefined) return undefined;
   if (!isRecord(found) || found.format !== FORMAT)
     throw new NodegradError("BAD_FILE", path, "is not a nodegrad run's.");
-  if (found.version !== VERSION) {
-    const problem = `has version ${found.version} of the format, and this release reads ${VERSION}. Update nodegrad.`;
+  if (found.version !== 1 && found.version !== VERSION) {
+    const problem = `has version ${found.version} of the format, and this release reads up to ${VERSION}. Update nodegrad.`;
     throw new NodegradError("UNSUPPORTED", path, problem);
   }
   if (!(isInside(found.model) && Array.isArray(found.files) && found.files.every(isInside) && isRecord(found.settings)))
@@ -81,7 +83,7 @@ export async function claimFolder(folder: string, manifest: Manifest, replaced: 
     // The manifest goes last, so that a removal which is cut off can be asked for again.
     for (const name of replaced ? [...replaced.files, MANIFEST] : [])
       await rm(join(folder, name), { recursive: true, force: true });
-    await writeFile(join(folder, MANIFEST), asJson({ format: FORMAT, version: VERSION, ...manifest }), { flag: "wx" });
+    await writeFile(join(folder, MANIFEST), asJson({ format: FORMAT, ...manifest }), { flag: "wx" });
   } catch (cause) {
     const { code, syscall, message } = cause as NodeJS.ErrnoException;
     if (code === "EEXIST" && syscall === "open") throw taken(folder);
@@ -98,16 +100,18 @@ export async function writeJson(folder: string, name: string, value: unknown): P
 }
 
 export async function writeManifest(folder: string, manifest: Manifest): Promise<void> {
-  await writeJson(folder, MANIFEST, { format: FORMAT, version: VERSION, ...manifest });
+  await writeJson(folder, MANIFEST, { format: FORMAT, ...manifest });
 }
 
 /** A run folder, for reading. */
 export class FinishedRun {
   readonly folder: string;
+  readonly version: number;
   readonly recipe: string;
   readonly modelPath: string;
 
-  private constructor(folder: string, { recipe, model }: Manifest) {
+  private constructor(folder: string, { version, recipe, model }: Manifest) {
+    this.version = version;
     this.folder = folder;
     this.recipe = recipe;
     this.modelPath = join(folder, model);

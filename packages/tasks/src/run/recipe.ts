@@ -34,6 +34,8 @@ export interface Recipe<Model extends Module, Details> {
 }
 
 export interface Context extends SplitSettings {
+  /** Of the run folder's format. A resumed run prepares its data as that version did. */
+  readonly version: number;
   readonly device: Device;
   readonly signal: AbortSignal | undefined;
   /** Goes to standard error, under `progress`. */

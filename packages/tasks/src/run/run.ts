@@ -7,7 +7,16 @@ import type { EpochSummary } from "@nodegrad/train";
 import { renderReport } from "../report/report.js";
 import { outputsOf } from "./batches.js";
 import { fit, trainerFor } from "./fit.js";
-import { CHECKPOINTS, claimFolder, earlierRun, type Manifest, writeJson, writeManifest, writeText } from "./folder.js";
+import {
+  CHECKPOINTS,
+  claimFolder,
+  earlierRun,
+  type Manifest,
+  VERSION,
+  writeJson,
+  writeManifest,
+  writeText,
+} from "./folder.js";
 import { checkRunOptions, chosenSettings, type RunOptions, type Settings } from "./options.js";
 import type { Recipe, Scores } from "./recipe.js";
 import type { SplitMethod } from "./split.js";
@@ -51,9 +60,11 @@ export async function runRecipe<Model extends Module, Details>(
     warnings.push(message);
     say(`Warning: ${message}`);
   };
-  const plan = await recipe.prepare({ ...chosen, device, signal: options.signal, say, warn });
+  const version = resumed?.version ?? VERSION;
+  const plan = await recipe.prepare({ ...chosen, version, device, signal: options.signal, say, warn });
   const settings: Settings = { accumulation: 1, replicas: 1, ...plan.defaults(chosen.batchSize), ...chosen };
   const manifest: Manifest = {
+    version,
     recipe: recipe.name,
     finished: false,
     model: recipe.modelFile,
