@@ -73,8 +73,13 @@ importers:
         specifier: ^1.30.0
         version: 1.31.1
 
+  packages/base: {}
+
   packages/data:
     dependencies:
+      '@nodegrad/base':
+        specifier: workspace:*
+        version: link:../base
       '@nodegrad/graph':
         specifier: workspace:*
         version: link:../graph
@@ -87,6 +92,9 @@ importers:
 
   packages/device:
     dependencies:
+      '@nodegrad/base':
+        specifier: workspace:*
+        version: link:../base
       '@nodegrad/runtime':
         specifier: workspace:*
         version: link:../runtime
@@ -96,6 +104,9 @@ importers:
 
   packages/distributed:
     dependencies:
+      '@nodegrad/base':
+        specifier: workspace:*
+        version: link:../base
       '@nodegrad/graph':
         specifier: workspace:*
         version: link:../graph
@@ -111,12 +122,18 @@ importers:
       '@bufbuild/protobuf':
         specifier: ^2.10.2
         version: 2.17.0
+      '@nodegrad/base':
+        specifier: workspace:*
+        version: link:../base
       onnx-buf:
         specifier: 1.20.0-1
         version: 1.20.0-1
 
   packages/layers:
     dependencies:
+      '@nodegrad/base':
+        specifier: workspace:*
+        version: link:../base
       '@nodegrad/graph':
         specifier: workspace:*
         version: link:../graph
@@ -126,6 +143,9 @@ importers:
 
   packages/nodegrad:
     dependencies:
+      '@nodegrad/base':
+        specifier: workspace:*
+        version: link:../base
       '@nodegrad/data':
         specifier: workspace:*
         version: link:../data
@@ -175,6 +195,9 @@ importers:
       '@bufbuild/protobuf':
         specifier: ^2.10.2
         version: 2.17.0
+      '@nodegrad/base':
+        specifier: workspace:*
+        version: link:../base
       '@nodegrad/graph':
         specifier: workspace:*
         version: link:../graph
@@ -200,6 +223,9 @@ importers:
 
   packages/optimizers:
     dependencies:
+      '@nodegrad/base':
+        specifier: workspace:*
+        version: link:../base
       '@nodegrad/graph':
         specifier: workspace:*
         version: link:../graph
@@ -209,6 +235,9 @@ importers:
 
   packages/runtime:
     dependencies:
+      '@nodegrad/base':
+        specifier: workspace:*
+        version: link:../base
       koffi:
         specifier: ^3.3.6
         version: 3.3.6
@@ -231,6 +260,9 @@ importers:
       '@huggingface/tokenizers':
         specifier: ^0.2.0
         version: 0.2.0
+      '@nodegrad/base':
+        specifier: workspace:*
+        version: link:../base
       '@nodegrad/graph':
         specifier: workspace:*
         version: link:../graph
@@ -277,6 +309,9 @@ importers:
 
   packages/tensor:
     dependencies:
+      '@nodegrad/base':
+        specifier: workspace:*
+        version: link:../base
       '@nodegrad/device':
         specifier: workspace:*
         version: link:../device
@@ -289,6 +324,9 @@ importers:
 
   packages/train:
     dependencies:
+      '@nodegrad/base':
+        specifier: workspace:*
+        version: link:../base
       '@nodegrad/device':
         specifier: workspace:*
         version: link:../device
@@ -320,6 +358,9 @@ importers:
 
   packages/transform:
     dependencies:
+      '@nodegrad/base':
+        specifier: workspace:*
+        version: link:../base
       '@nodegrad/device':
         specifier: workspace:*
         version: link:../device

@@ -1,8 +1,9 @@
 /** What each package may import. It may also import what those may, except for `EXCLUSIVE`. */
 const TABLE: Readonly<Record<string, readonly string[]>> = {
-  runtime: ["onnxruntime-node", "koffi"],
+  base: [],
+  runtime: ["base", "onnxruntime-node", "koffi"],
   device: ["runtime", "koffi"],
-  graph: ["onnx-buf", "@bufbuild/protobuf"],
+  graph: ["base", "onnx-buf", "@bufbuild/protobuf"],
   tensor: ["device", "graph"],
   transform: ["tensor"],
   layers: ["transform"],

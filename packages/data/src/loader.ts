@@ -1,4 +1,5 @@
-import { checkOptions, flag, formatShape, invalidArgument, isRecord, wholeNumber } from "@nodegrad/graph/internal";
+import { checkOptions, flag, invalidArgument, isRecord, wholeNumber } from "@nodegrad/base/internal";
+import { formatShape } from "@nodegrad/graph/internal";
 import { type Device, type DeviceLike, NodegradError, type Tensor, tensor } from "@nodegrad/tensor";
 import { deviceOrDefault, drawSeed, permutation, toMap } from "@nodegrad/tensor/internal";
 import type { Conversion } from "@nodegrad/transform";

@@ -1,4 +1,5 @@
 import { inspect } from "node:util";
+import { CodedError } from "@nodegrad/base";
 
 export type DeviceErrorCode =
   | "DEVICE_INVALID_ARGUMENT"
@@ -9,14 +10,8 @@ export type DeviceErrorCode =
   | "DEVICE_LOCK_FAILED";
 
 /** A device was misnamed, is absent or does not work, or the default could not be chosen. */
-export class DeviceError extends Error {
+export class DeviceError extends CodedError<DeviceErrorCode> {
   override readonly name: string = "DeviceError";
-  readonly code: DeviceErrorCode;
-
-  constructor(code: DeviceErrorCode, message: string, options?: ErrorOptions) {
-    super(message, options);
-    this.code = code;
-  }
 }
 
 export function invalidArgument(where: string, expected: string, got: unknown): DeviceError {

@@ -1,14 +1,6 @@
 import { isFloat64Array } from "node:util/types";
-import {
-  byteLengthOf,
-  checkOptions,
-  DTYPES,
-  type DType,
-  describe,
-  invalidArgument,
-  isRecord,
-  NodegradError,
-} from "@nodegrad/graph/internal";
+import { checkOptions, describe, invalidArgument, isRecord, NodegradError } from "@nodegrad/base/internal";
+import { byteLengthOf, DTYPES, type DType } from "@nodegrad/graph/internal";
 import type { Tensor } from "@nodegrad/tensor";
 import { activeTrace, viewOf } from "@nodegrad/tensor/internal";
 

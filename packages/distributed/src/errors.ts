@@ -1,12 +1,12 @@
+import { CodedError } from "@nodegrad/base";
+
 export type DistributedErrorCode = "MPI_UNAVAILABLE" | "MPI_FAILURE" | "RANK_MISMATCH" | "RANK_LEFT";
 
 /** The job could not be joined, or its ranks are out of step. The message starts with where it was noticed. */
-export class DistributedError extends Error {
+export class DistributedError extends CodedError<DistributedErrorCode> {
   override readonly name: string = "DistributedError";
-  readonly code: DistributedErrorCode;
 
   constructor(code: DistributedErrorCode, where: string, problem: string, options?: ErrorOptions) {
-    super(`${where}: ${problem}`, options);
-    this.code = code;
+    super(code, `${where}: ${problem}`, options);
   }
 }

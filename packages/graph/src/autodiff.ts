@@ -1,5 +1,5 @@
+import { NodegradError } from "@nodegrad/base/internal";
 import { DTYPES } from "./dtypes.js";
-import { NodegradError } from "./errors.js";
 import { scalar } from "./ops/leaves.js";
 import { stopGradientOp } from "./ops/markers.js";
 import { refuseOpaqueNodes } from "./ops/opaque.js";

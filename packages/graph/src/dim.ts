@@ -1,4 +1,4 @@
-import { NodegradError } from "./errors.js";
+import { NodegradError } from "@nodegrad/base/internal";
 
 /** The size of an axis: a number, or during an export an expression in the sizes of the dynamic axes. */
 export type Dim = number | SymbolicDim;

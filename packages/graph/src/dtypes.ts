@@ -1,6 +1,5 @@
+import { invalidArgument, NodegradError } from "@nodegrad/base/internal";
 import { TensorProto_DataType as Onnx } from "onnx-buf";
-import { invalidArgument } from "./arguments.js";
-import { NodegradError } from "./errors.js";
 import { decodeNarrow, encodeNarrow, type NarrowFormat } from "./narrow-floats.js";
 
 /** The typed array that holds each dtype. */

@@ -1,7 +1,6 @@
-export type { Size2d } from "./arguments.js";
+export { type ErrorCode, NodegradError, type Size2d } from "@nodegrad/base";
 export type { Dim, SymbolicDim } from "./dim.js";
 export type { ArrayTypes, Complex, DType, TypedArray } from "./dtypes.js";
-export { type ErrorCode, NodegradError } from "./errors.js";
 export type { PadOptions, RangeOptions, Widths } from "./ops/arrange.js";
 export type { ConvOptions, ConvTransposeOptions } from "./ops/conv.js";
 export type { ImageLayout } from "./ops/depth-concat.js";

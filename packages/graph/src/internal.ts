@@ -1,8 +1,7 @@
-export * from "./arguments.js";
+export * from "@nodegrad/base/internal";
 export { gradients, sparseGradients } from "./autodiff.js";
 export * from "./dim.js";
 export * from "./dtypes.js";
-export * from "./errors.js";
 export * from "./fingerprint.js";
 export * from "./known.js";
 export { blockProbe } from "./lowerings/blocked-kernels.js";

@@ -1,6 +1,5 @@
-import { checkOptions, invalidArgument } from "./arguments.js";
+import { checkOptions, invalidArgument, NodegradError } from "@nodegrad/base/internal";
 import { DTYPES, type DType } from "./dtypes.js";
-import { NodegradError } from "./errors.js";
 
 /** Integers that stand for (integer - zeroPoint) × scale. Fixed point is the case of a scale of 2^-fractionalBits. */
 export interface Quantization {

@@ -1,7 +1,6 @@
-import { invalidArgument } from "./arguments.js";
+import { invalidArgument, NodegradError } from "@nodegrad/base/internal";
 import { type Dim, exampleOf, multiplyDims, SymbolicDim, sameDim } from "./dim.js";
 import { DTYPES, type DType } from "./dtypes.js";
-import { NodegradError } from "./errors.js";
 import { formatQuantization, type Quantization } from "./quantization.js";
 
 export type Shape = readonly Dim[];

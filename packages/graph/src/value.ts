@@ -1,6 +1,6 @@
+import { NodegradError } from "@nodegrad/base/internal";
 import type { Dim } from "./dim.js";
 import { DTYPES, type DType } from "./dtypes.js";
-import { NodegradError } from "./errors.js";
 import type { Emitter } from "./onnx/emitter.js";
 import { currentOrigin, type Origin } from "./origin.js";
 import { checkSize, type Shape, type TensorType } from "./shape.js";

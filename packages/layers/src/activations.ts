@@ -1,4 +1,4 @@
-import { checkOptions, invalidArgument } from "@nodegrad/graph/internal";
+import { checkOptions, invalidArgument } from "@nodegrad/base/internal";
 import type { Tensor } from "@nodegrad/tensor";
 import { apply, viewOf } from "@nodegrad/tensor/internal";
 import { Module } from "./module.js";

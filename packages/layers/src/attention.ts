@@ -1,4 +1,5 @@
-import { checkOptions, flag, ops, randomBits, shapeOfScores } from "@nodegrad/graph/internal";
+import { checkOptions, flag } from "@nodegrad/base/internal";
+import { ops, randomBits, shapeOfScores } from "@nodegrad/graph/internal";
 import type { Device, Shape, Tensor } from "@nodegrad/tensor";
 import { draw, viewOf } from "@nodegrad/tensor/internal";
 import { composeWith } from "./named-operands.js";

@@ -1,13 +1,5 @@
-import {
-  checkOptions,
-  flag,
-  formatShape,
-  NodegradError,
-  ops,
-  shapeMismatch,
-  type Value,
-  wholeNumber,
-} from "@nodegrad/graph/internal";
+import { checkOptions, flag, NodegradError, wholeNumber } from "@nodegrad/base/internal";
+import { formatShape, ops, shapeMismatch, type Value } from "@nodegrad/graph/internal";
 import { ones, type Tensor, zeros } from "@nodegrad/tensor";
 import { asOneGraph, composeAll, untraced, viewOf } from "@nodegrad/tensor/internal";
 import { constantParameter } from "./initialize.js";

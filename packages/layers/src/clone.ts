@@ -1,4 +1,4 @@
-import { isRecord, NodegradError } from "@nodegrad/graph/internal";
+import { isRecord, NodegradError } from "@nodegrad/base/internal";
 import { parameter, Tensor } from "@nodegrad/tensor";
 import { isFrozen, isParameter, setFrozen, untraced, viewOf } from "@nodegrad/tensor/internal";
 import { contentsOf, moduleObjects } from "./fields.js";

@@ -1,11 +1,5 @@
-import {
-  checkOptions,
-  convolutionOf,
-  type Dimensions,
-  flag,
-  invalidArgument,
-  wholeNumber,
-} from "@nodegrad/graph/internal";
+import { checkOptions, flag, invalidArgument, wholeNumber } from "@nodegrad/base/internal";
+import { convolutionOf, type Dimensions } from "@nodegrad/graph/internal";
 import {
   type ConvOptions,
   type ConvTransposeOptions,

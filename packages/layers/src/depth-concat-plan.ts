@@ -1,12 +1,5 @@
-import {
-  arrayOver,
-  byteLengthOf,
-  checkOptions,
-  countOf,
-  formatQuantization,
-  invalidArgument,
-  MAX_TENSOR_BYTES,
-} from "@nodegrad/graph/internal";
+import { checkOptions, invalidArgument } from "@nodegrad/base/internal";
+import { arrayOver, byteLengthOf, countOf, formatQuantization, MAX_TENSOR_BYTES } from "@nodegrad/graph/internal";
 import {
   type CreationOptions,
   compile,

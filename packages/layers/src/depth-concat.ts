@@ -1,13 +1,6 @@
+import { checkOptions, invalidArgument } from "@nodegrad/base/internal";
 import type { ImageLayout } from "@nodegrad/graph";
-import {
-  checkOptions,
-  checkQuantization,
-  formatQuantization,
-  formatType,
-  invalidArgument,
-  ops,
-  type Value,
-} from "@nodegrad/graph/internal";
+import { checkQuantization, formatQuantization, formatType, ops, type Value } from "@nodegrad/graph/internal";
 import { NodegradError, type Quantization, Tensor } from "@nodegrad/tensor";
 import { compose } from "@nodegrad/tensor/internal";
 import { Module } from "./module.js";

@@ -1,12 +1,5 @@
-import {
-  checkOptions,
-  flag,
-  formatShape,
-  ops,
-  randomBits,
-  requireFloat,
-  shapeMismatch,
-} from "@nodegrad/graph/internal";
+import { checkOptions, flag } from "@nodegrad/base/internal";
+import { formatShape, ops, randomBits, requireFloat, shapeMismatch } from "@nodegrad/graph/internal";
 import type { Shape, Tensor } from "@nodegrad/tensor";
 import { compose, draw, viewOf } from "@nodegrad/tensor/internal";
 import { Module } from "./module.js";

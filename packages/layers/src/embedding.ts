@@ -1,13 +1,5 @@
-import {
-  checkOptions,
-  flag,
-  invalidArgument,
-  inWideFloats,
-  ops,
-  type Value,
-  wholeNumber,
-  withGradient,
-} from "@nodegrad/graph/internal";
+import { checkOptions, flag, invalidArgument, wholeNumber } from "@nodegrad/base/internal";
+import { inWideFloats, ops, type Value, withGradient } from "@nodegrad/graph/internal";
 import { parameter, randn, type Tensor } from "@nodegrad/tensor";
 import { compose, indexing, untraced } from "@nodegrad/tensor/internal";
 import { Module } from "./module.js";

@@ -1,4 +1,4 @@
-import { isRecord } from "@nodegrad/graph/internal";
+import { isRecord } from "@nodegrad/base/internal";
 import { Tensor } from "@nodegrad/tensor";
 
 /** Each module's own object, by the proxy that users hold. Reading it directly leaves no guard in a trace. */

@@ -1,4 +1,4 @@
-import { checkOptions, flag, wholeNumber } from "@nodegrad/graph/internal";
+import { checkOptions, flag, wholeNumber } from "@nodegrad/base/internal";
 import { linear, type Tensor } from "@nodegrad/tensor";
 import { uniformParameter } from "./initialize.js";
 import { Module } from "./module.js";

@@ -1,4 +1,4 @@
-import { invalidArgument, isRecord } from "@nodegrad/graph/internal";
+import { invalidArgument, isRecord } from "@nodegrad/base/internal";
 import type { Tensor } from "@nodegrad/tensor";
 import {
   type BinaryCrossEntropyOptions,

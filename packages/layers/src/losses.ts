@@ -1,5 +1,6 @@
+import { checkOptions, flag, invalidArgument } from "@nodegrad/base/internal";
 import type { Reduction } from "@nodegrad/graph";
-import { checkOptions, flag, formatShape, invalidArgument, ops, shapeMismatch } from "@nodegrad/graph/internal";
+import { formatShape, ops, shapeMismatch } from "@nodegrad/graph/internal";
 import { Tensor } from "@nodegrad/tensor";
 import { apply } from "@nodegrad/tensor/internal";
 import { composeWith } from "./named-operands.js";

@@ -1,5 +1,6 @@
+import { filePath, flag, invalidArgument, NodegradError, writeAtomically } from "@nodegrad/base/internal";
 import type { DType } from "@nodegrad/graph";
-import { checkDType, flag, invalidArgument, isFloat, NodegradError } from "@nodegrad/graph/internal";
+import { checkDType, isFloat } from "@nodegrad/graph/internal";
 import {
   type DeviceLike,
   loadSafetensors,
@@ -12,14 +13,12 @@ import {
   activeTrace,
   dependOn,
   encodeSafetensors,
-  filePath,
   isParameter,
   moveStorage,
   setFrozen,
   toMap,
   usableDevice,
   viewOf,
-  writeAtomically,
 } from "@nodegrad/tensor/internal";
 import { cloneModule } from "./clone.js";
 import { contentsOf, isAtOrUnder, moduleObjects, tensorsByAnyPath } from "./fields.js";

@@ -1,13 +1,5 @@
-import {
-  checkOptions,
-  flag,
-  formatShape,
-  invalidArgument,
-  ops,
-  sameDim,
-  shapeMismatch,
-  wholeNumber,
-} from "@nodegrad/graph/internal";
+import { checkOptions, flag, invalidArgument, wholeNumber } from "@nodegrad/base/internal";
+import { formatShape, ops, sameDim, shapeMismatch } from "@nodegrad/graph/internal";
 import { linear, type Tensor } from "@nodegrad/tensor";
 import { asOneGraph, composeAll, viewOf } from "@nodegrad/tensor/internal";
 import { type AttentionMasks, attend, MASK_NAMES } from "./attention.js";

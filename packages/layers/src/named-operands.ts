@@ -1,4 +1,5 @@
-import { invalidArgument, type Value } from "@nodegrad/graph/internal";
+import { invalidArgument } from "@nodegrad/base/internal";
+import type { Value } from "@nodegrad/graph/internal";
 import { Tensor } from "@nodegrad/tensor";
 import { compose } from "@nodegrad/tensor/internal";
 

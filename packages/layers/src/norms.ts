@@ -1,12 +1,5 @@
-import {
-  checkOptions,
-  flag,
-  formatShape,
-  invalidArgument,
-  ops,
-  shapeMismatch,
-  wholeNumber,
-} from "@nodegrad/graph/internal";
+import { checkOptions, flag, invalidArgument, wholeNumber } from "@nodegrad/base/internal";
+import { formatShape, ops, shapeMismatch } from "@nodegrad/graph/internal";
 import type { Tensor } from "@nodegrad/tensor";
 import { viewOf } from "@nodegrad/tensor/internal";
 import { constantParameter } from "./initialize.js";

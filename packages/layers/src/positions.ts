@@ -1,4 +1,5 @@
-import { checkDType, checkOptions, invalidArgument, isDim, isFloat, ops, wholeNumber } from "@nodegrad/graph/internal";
+import { checkOptions, invalidArgument, wholeNumber } from "@nodegrad/base/internal";
+import { checkDType, isDim, isFloat, ops } from "@nodegrad/graph/internal";
 import type { CreationOptions, Dim, Tensor } from "@nodegrad/tensor";
 import { compose, deviceOrDefault } from "@nodegrad/tensor/internal";
 

@@ -1,4 +1,5 @@
-import { checkOptions, formatShape, invalidArgument, type Origin, wholeNumber } from "@nodegrad/graph/internal";
+import { checkOptions, invalidArgument, wholeNumber } from "@nodegrad/base/internal";
+import { formatShape, type Origin } from "@nodegrad/graph/internal";
 import { checkTraceable, kernelTimes } from "@nodegrad/tensor/internal";
 import { contentsOf } from "./fields.js";
 import { Module } from "./module.js";

@@ -1,9 +1,8 @@
+import { checkOptions, flag, wholeNumber } from "@nodegrad/base/internal";
 import {
   type Cell,
   check,
-  checkOptions,
   exampleOf,
-  flag,
   formatShape,
   ops,
   type Recurrence,
@@ -16,7 +15,6 @@ import {
   shapeMismatch,
   unroll,
   type Value,
-  wholeNumber,
 } from "@nodegrad/graph/internal";
 import { concat, NodegradError, type Shape, stack, type Tensor } from "@nodegrad/tensor";
 import { activeTrace, asOneGraph, compose, composeAll, viewOf } from "@nodegrad/tensor/internal";

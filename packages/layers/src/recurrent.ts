@@ -1,4 +1,4 @@
-import { checkOptions } from "@nodegrad/graph/internal";
+import { checkOptions } from "@nodegrad/base/internal";
 import type { Tensor } from "@nodegrad/tensor";
 import { type RecurrentOptions, RecurrentStack } from "./recurrent-stack.js";
 

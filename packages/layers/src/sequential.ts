@@ -1,4 +1,4 @@
-import { invalidArgument } from "@nodegrad/graph/internal";
+import { invalidArgument } from "@nodegrad/base/internal";
 import type { Tensor } from "@nodegrad/tensor";
 import { Module } from "./module.js";
 

@@ -1,4 +1,4 @@
-import { checkOptions } from "@nodegrad/graph/internal";
+import { checkOptions } from "@nodegrad/base/internal";
 import type { Tensor } from "@nodegrad/tensor";
 import { apply } from "@nodegrad/tensor/internal";
 import { nonNegativeNumber } from "./settings.js";

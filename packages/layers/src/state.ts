@@ -1,4 +1,5 @@
-import { formatType, NodegradError, sameShape } from "@nodegrad/graph/internal";
+import { NodegradError } from "@nodegrad/base/internal";
+import { formatType, sameShape } from "@nodegrad/graph/internal";
 import type { Tensor } from "@nodegrad/tensor";
 import { activeTrace, dependOn, viewOf } from "@nodegrad/tensor/internal";
 import { contentsOf, tensorsByAnyPath } from "./fields.js";

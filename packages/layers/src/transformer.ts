@@ -1,4 +1,5 @@
-import { checkOptions, flag, formatShape, invalidArgument, shapeMismatch, wholeNumber } from "@nodegrad/graph/internal";
+import { checkOptions, flag, invalidArgument, wholeNumber } from "@nodegrad/base/internal";
+import { formatShape, shapeMismatch } from "@nodegrad/graph/internal";
 import type { Tensor } from "@nodegrad/tensor";
 import { asOneGraph, viewOf } from "@nodegrad/tensor/internal";
 import { gelu } from "./activations.js";

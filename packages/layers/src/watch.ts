@@ -1,4 +1,5 @@
-import { NodegradError, withOrigin } from "@nodegrad/graph/internal";
+import { NodegradError } from "@nodegrad/base/internal";
+import { withOrigin } from "@nodegrad/graph/internal";
 import type { Tensor } from "@nodegrad/tensor";
 import { activeTrace, dependOn, isParameter, viewOf } from "@nodegrad/tensor/internal";
 import { contentsOf, forgetWalks, moduleObjects } from "./fields.js";

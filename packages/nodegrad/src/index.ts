@@ -1,3 +1,4 @@
+export { CodedError } from "@nodegrad/base";
 export * from "@nodegrad/data";
 export * from "@nodegrad/device";
 export * from "@nodegrad/distributed";

@@ -1,4 +1,5 @@
-import { type DType, NodegradError, ops, Value } from "@nodegrad/graph/internal";
+import { NodegradError } from "@nodegrad/base/internal";
+import { type DType, ops, Value } from "@nodegrad/graph/internal";
 import { dtypeOf } from "./file/tensors.js";
 import { interpret } from "./interpret/interpreter.js";
 import { Foreign } from "./interpret/operands.js";

@@ -1,4 +1,5 @@
-import { NodegradError, type Value } from "@nodegrad/graph/internal";
+import { NodegradError } from "@nodegrad/base/internal";
+import type { Value } from "@nodegrad/graph/internal";
 import type { Tensor } from "@nodegrad/tensor";
 import { activeTrace, asOneGraph, composeAll, viewOf } from "@nodegrad/tensor/internal";
 import { evaluate } from "./evaluate.js";

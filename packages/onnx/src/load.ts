@@ -1,8 +1,9 @@
 import { dirname, resolve } from "node:path";
 import { types } from "node:util";
-import { type BufferType, checkOptions, flag, invalidArgument, isFloat } from "@nodegrad/graph/internal";
+import { checkOptions, filePath, flag, invalidArgument } from "@nodegrad/base/internal";
+import { type BufferType, isFloat } from "@nodegrad/graph/internal";
 import { type DeviceLike, parameter, type Tensor, tensor } from "@nodegrad/tensor";
-import { deviceOrDefault, filePath } from "@nodegrad/tensor/internal";
+import { deviceOrDefault } from "@nodegrad/tensor/internal";
 import type { TensorProto } from "onnx-buf";
 import { detach } from "./file/detach.js";
 import { WHERE } from "./file/protos.js";

@@ -1,4 +1,4 @@
-import { NodegradError } from "@nodegrad/graph/internal";
+import { NodegradError } from "@nodegrad/base/internal";
 import { Module } from "@nodegrad/layers";
 import type { Tensor } from "@nodegrad/tensor";
 import { activeTrace, compileAs } from "@nodegrad/tensor/internal";

@@ -1,4 +1,4 @@
-import { invalidArgument } from "@nodegrad/graph/internal";
+import { invalidArgument } from "@nodegrad/base/internal";
 
 /** A path and all under it, a pattern, or several of those. */
 export type Paths = string | RegExp | readonly (string | RegExp)[];

@@ -1,14 +1,7 @@
-import { checkOptions, flag, invalidArgument } from "@nodegrad/graph/internal";
+import { checkOptions, filePath, flag, invalidArgument, writeAtomically } from "@nodegrad/base/internal";
 import { Module } from "@nodegrad/layers";
 import { type NamedTensors, NodegradError, Tensor } from "@nodegrad/tensor";
-import {
-  checkSynchronous,
-  checkTraceable,
-  deviceOf,
-  filePath,
-  toMap,
-  writeAtomically,
-} from "@nodegrad/tensor/internal";
+import { checkSynchronous, checkTraceable, deviceOf, toMap } from "@nodegrad/tensor/internal";
 import { adaptBatch } from "@nodegrad/transform/internal";
 import type { GraphProto, ModelProto } from "onnx-buf";
 import { type DeclaredAxes, type DynamicAxes, resolveAxes } from "./export/axes.js";

@@ -1,4 +1,5 @@
-import { type DType, formatType, invalidArgument, isRecord, NodegradError } from "@nodegrad/graph/internal";
+import { invalidArgument, isRecord, NodegradError } from "@nodegrad/base/internal";
+import { type DType, formatType } from "@nodegrad/graph/internal";
 import { type NamedTensors, Tensor } from "@nodegrad/tensor";
 import type { ValueInfoProto } from "onnx-buf";
 import { dtypeOf, typeName } from "./file/tensors.js";

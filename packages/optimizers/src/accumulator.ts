@@ -1,4 +1,5 @@
-import { checkOptions, flag, invalidArgument, NodegradError, zerosAfter } from "@nodegrad/graph/internal";
+import { checkOptions, flag, invalidArgument, NodegradError } from "@nodegrad/base/internal";
+import { zerosAfter } from "@nodegrad/graph/internal";
 import { type NamedGradients, SelectedRows, Tensor, type Trainable, where } from "@nodegrad/tensor";
 import { asOneGraph, compose, dependOn, isFrozen, parametersOf } from "@nodegrad/tensor/internal";
 import { engineOf, Optimizer, type UpdateOptions } from "./optimizer.js";

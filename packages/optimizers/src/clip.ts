@@ -1,4 +1,5 @@
-import { invalidArgument, isRecord, requireFloat, sumOfSquares } from "@nodegrad/graph/internal";
+import { invalidArgument, isRecord } from "@nodegrad/base/internal";
+import { requireFloat, sumOfSquares } from "@nodegrad/graph/internal";
 import { type NamedGradients, SelectedRows, Tensor, zeros } from "@nodegrad/tensor";
 import { asOneGraph, compose, gradientMap } from "@nodegrad/tensor/internal";
 import { checkMaxNorm } from "./settings/clip-groups.js";

@@ -1,4 +1,4 @@
-import { invalidArgument } from "@nodegrad/graph/internal";
+import { invalidArgument } from "@nodegrad/base/internal";
 
 /** A hyperparameter that never changes. Make one with `constant`. */
 export class Constant {

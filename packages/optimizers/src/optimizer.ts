@@ -1,4 +1,5 @@
-import { checkOptions, flag, invalidArgument, isRecord, NodegradError, requireFloat } from "@nodegrad/graph/internal";
+import { checkOptions, flag, invalidArgument, isRecord, NodegradError } from "@nodegrad/base/internal";
+import { requireFloat } from "@nodegrad/graph/internal";
 import type { NamedGradients, NamedTensors, Tensor, Trainable } from "@nodegrad/tensor";
 import { activeTrace, asOneGraph, parametersOf, viewOf } from "@nodegrad/tensor/internal";
 import type { Constant } from "./constant.js";

@@ -1,4 +1,5 @@
-import { describe, formatType, invalidArgument, NodegradError } from "@nodegrad/graph/internal";
+import { describe, invalidArgument, NodegradError } from "@nodegrad/base/internal";
+import { formatType } from "@nodegrad/graph/internal";
 import { full, Tensor } from "@nodegrad/tensor";
 import { activeTrace, asOneGraph, checkTraceable, untraced } from "@nodegrad/tensor/internal";
 

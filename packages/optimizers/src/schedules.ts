@@ -1,4 +1,4 @@
-import { checkOptions, flag, invalidArgument, wholeNumber } from "@nodegrad/graph/internal";
+import { checkOptions, flag, invalidArgument, wholeNumber } from "@nodegrad/base/internal";
 import { type Tensor, where } from "@nodegrad/tensor";
 import { fixedSchedule, type Schedule, type ScheduleFunction, schedule } from "./schedule.js";
 import { literal, placeOf } from "./update/coefficient.js";

@@ -1,7 +1,7 @@
-import { checkOptions, invalidArgument, NodegradError } from "@nodegrad/graph/internal";
+import { checkOptions, filePath, invalidArgument, NodegradError } from "@nodegrad/base/internal";
 import { loadOnnx, type OnnxModule } from "@nodegrad/onnx";
 import type { DeviceLike } from "@nodegrad/tensor";
-import { deviceOrDefault, filePath } from "@nodegrad/tensor/internal";
+import { deviceOrDefault } from "@nodegrad/tensor/internal";
 import type { ClassPrediction } from "./goals/classification.js";
 import type { ValuePrediction } from "./goals/regression.js";
 import type { EmbeddingPrediction } from "./goals/retrieval.js";

@@ -1,9 +1,9 @@
+import { NodegradError } from "@nodegrad/base/internal";
 import {
   asDType,
   formatQuantization,
   formatType,
   isNumberInput,
-  NodegradError,
   ops,
   sameShape,
   type Value,

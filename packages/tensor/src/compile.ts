@@ -1,5 +1,6 @@
+import { describe, NodegradError } from "@nodegrad/base/internal";
 import { cpuDevice, defaultDevice } from "@nodegrad/device";
-import { describe, formatQuantization, input, NodegradError, numberInput } from "@nodegrad/graph/internal";
+import { formatQuantization, input, numberInput } from "@nodegrad/graph/internal";
 import { numberKey } from "./execution/eager.js";
 import { isParameter } from "./parameter.js";
 import type { Storage, View } from "./storage.js";

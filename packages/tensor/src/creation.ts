@@ -1,19 +1,15 @@
+import { checkOptions, describe, flag, invalidArgument, NodegradError } from "@nodegrad/base/internal";
 import { cpuDevice, type Device, type DeviceLike } from "@nodegrad/device";
 import type { Dim, DType, Shape, TypedArray } from "@nodegrad/graph";
 import {
   arrayOver,
   checkDType,
-  checkOptions,
   checkShape,
   countOf,
   DTYPES,
-  describe,
   type Element,
-  flag,
   formatShape,
-  invalidArgument,
   isConcrete,
-  NodegradError,
   ops,
   storeElement,
 } from "@nodegrad/graph/internal";

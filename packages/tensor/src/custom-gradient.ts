@@ -1,4 +1,5 @@
-import { describe, formatType, NodegradError, ops, ruleOp, sameShape, type Value } from "@nodegrad/graph/internal";
+import { describe, NodegradError } from "@nodegrad/base/internal";
+import { formatType, ops, ruleOp, sameShape, type Value } from "@nodegrad/graph/internal";
 import { Tensor, viewOf, wrap } from "./tensor.js";
 import { checkSynchronous, checkTraceable } from "./tracing/recording.js";
 import { activeTrace } from "./tracing/trace.js";

@@ -1,10 +1,10 @@
+import { NodegradError } from "@nodegrad/base/internal";
 import type { Device } from "@nodegrad/device";
 import {
   type Dim,
   formatQuantization,
   formatType,
   inWideFloats,
-  NodegradError,
   type Quantization,
   type Value,
 } from "@nodegrad/graph/internal";

@@ -1,4 +1,5 @@
-import { invalidArgument, ops } from "@nodegrad/graph/internal";
+import { invalidArgument } from "@nodegrad/base/internal";
+import { ops } from "@nodegrad/graph/internal";
 import { apply, compose, elementwise, rearrange } from "./compose.js";
 import type { Operand, Tensor } from "./tensor.js";
 

@@ -1,13 +1,9 @@
+import { checkOptions, describe, flag, isRecord, NodegradError } from "@nodegrad/base/internal";
 import {
-  checkOptions,
   countOf,
-  describe,
-  flag,
   formatType,
   gradients,
   isFloat,
-  isRecord,
-  NodegradError,
   ops,
   type Rows,
   requireFloat,

@@ -1,3 +1,4 @@
+import { checkOptions } from "@nodegrad/base/internal";
 import type {
   AvgPoolOptions,
   ConvOptions,
@@ -6,7 +7,7 @@ import type {
   ResizeOptions,
   Size2d,
 } from "@nodegrad/graph";
-import { checkOptions, type Dimensions, ops, type Value } from "@nodegrad/graph/internal";
+import { type Dimensions, ops, type Value } from "@nodegrad/graph/internal";
 import { apply, compose } from "./compose.js";
 import type { Tensor } from "./tensor.js";
 

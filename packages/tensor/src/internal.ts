@@ -5,7 +5,6 @@ export { kernelTimes } from "./execution/kernel-times.js";
 export type { Job } from "./execution/program.js";
 export { cacheStatistics, configureExecution } from "./execution/program-cache.js";
 export { Scratch } from "./execution/scratch.js";
-export { filePath, writeAtomically } from "./files.js";
 export { residencyOf } from "./gpu/residency.js";
 export { ofParameters } from "./grad.js";
 export {

@@ -1,5 +1,6 @@
+import { describe, invalidArgument, isRecord, NodegradError } from "@nodegrad/base/internal";
 import type { Device } from "@nodegrad/device";
-import { describe, invalidArgument, isFloat, isRecord, NodegradError } from "@nodegrad/graph/internal";
+import { isFloat } from "@nodegrad/graph/internal";
 import { SelectedRows } from "./selected-rows.js";
 import { Tensor, viewOf } from "./tensor.js";
 import { dependOn } from "./tracing/guards.js";

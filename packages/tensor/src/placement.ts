@@ -1,6 +1,7 @@
+import { NodegradError } from "@nodegrad/base/internal";
 import { cpuDevice, type Device, type DeviceLike, defaultDevice } from "@nodegrad/device";
 import { requireUsable, resolveDevice } from "@nodegrad/device/internal";
-import { formatType, NodegradError } from "@nodegrad/graph/internal";
+import { formatType } from "@nodegrad/graph/internal";
 import { View } from "./storage.js";
 
 /** A device that was named, once it is known to work. */

@@ -1,5 +1,6 @@
+import { checkOptions, invalidArgument } from "@nodegrad/base/internal";
 import type { Quantization, QuantizationLike } from "@nodegrad/graph";
-import { checkOptions, checkQuantization, invalidArgument, ops, type Value } from "@nodegrad/graph/internal";
+import { checkQuantization, ops, type Value } from "@nodegrad/graph/internal";
 import { compose } from "./compose.js";
 import { type Tensor, viewOf } from "./tensor.js";
 

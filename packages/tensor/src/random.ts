@@ -1,7 +1,8 @@
 import { randomInt } from "node:crypto";
+import { wholeNumber } from "@nodegrad/base/internal";
 import { cpuDevice, type Device } from "@nodegrad/device";
 import type { Shape } from "@nodegrad/graph";
-import { normal, ops, randomBits, requireFloat, uniform, type Value, wholeNumber } from "@nodegrad/graph/internal";
+import { normal, ops, randomBits, requireFloat, uniform, type Value } from "@nodegrad/graph/internal";
 import { compose } from "./compose.js";
 import { type CreationOptions, creationType, tensor } from "./creation.js";
 import { type Tensor, wrap } from "./tensor.js";

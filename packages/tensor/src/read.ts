@@ -1,10 +1,10 @@
+import { NodegradError } from "@nodegrad/base/internal";
 import {
   type BufferType,
   type Complex,
   countOf,
   type Element,
   loadElement,
-  NodegradError,
   type TypedArray,
 } from "@nodegrad/graph/internal";
 

@@ -1,17 +1,7 @@
+import { checkOptions, invalidArgument, NodegradError, wholeNumber } from "@nodegrad/base/internal";
 import type { Device, DeviceLike } from "@nodegrad/device";
 import type { DType, TypedArray } from "@nodegrad/graph";
-import {
-  checkOptions,
-  DTYPES,
-  formatShape,
-  formatType,
-  invalidArgument,
-  NodegradError,
-  requireIntegers,
-  sameShape,
-  scatterAddRows,
-  wholeNumber,
-} from "@nodegrad/graph/internal";
+import { DTYPES, formatShape, formatType, requireIntegers, sameShape, scatterAddRows } from "@nodegrad/graph/internal";
 import { compose, indexing } from "./compose.js";
 import { tensor } from "./creation.js";
 import { concat } from "./functions.js";

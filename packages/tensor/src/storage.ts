@@ -1,3 +1,4 @@
+import { NodegradError } from "@nodegrad/base/internal";
 import { cpuDevice, type Device } from "@nodegrad/device";
 import {
   allocateArray,
@@ -7,7 +8,6 @@ import {
   countOf,
   type DType,
   exampleOf,
-  NodegradError,
   type Quantization,
   type Shape,
   type TensorType,

@@ -1,3 +1,4 @@
+import { checkOptions, describe, flag, NodegradError } from "@nodegrad/base/internal";
 import type { Device, DeviceLike } from "@nodegrad/device";
 import type {
   ArrayTypes,
@@ -16,16 +17,12 @@ import type {
 } from "@nodegrad/graph";
 import {
   checkAxis,
-  checkOptions,
   countOf,
   DTYPES,
-  describe,
   exampleOf,
-  flag,
   formatShape,
   formatType,
   isConcrete,
-  NodegradError,
   ops,
   type Value,
 } from "@nodegrad/graph/internal";

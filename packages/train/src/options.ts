@@ -1,5 +1,5 @@
+import { checkOptions, flag, invalidArgument, wholeNumber } from "@nodegrad/base/internal";
 import { world } from "@nodegrad/distributed";
-import { checkOptions, flag, invalidArgument, wholeNumber } from "@nodegrad/graph/internal";
 import { Optimizer } from "@nodegrad/optimizers";
 import type { DeviceLike, Tensor, Trainable } from "@nodegrad/tensor";
 import { checkTraceable, parametersOf, usableDevice } from "@nodegrad/tensor/internal";

@@ -1,7 +1,6 @@
 import { dirname, resolve } from "node:path";
-import { checkOptions, flag, wholeNumber } from "@nodegrad/graph/internal";
+import { checkOptions, filePath, flag, wholeNumber } from "@nodegrad/base/internal";
 import { NodegradError, type Tensor } from "@nodegrad/tensor";
-import { filePath } from "@nodegrad/tensor/internal";
 import { DEFAULT_KEEP, restoreCheckpoint, saveCheckpoint } from "./checkpoint/checkpoints.js";
 import { checkpointsIn, checkWritable } from "./checkpoint/folder.js";
 import type { Engine } from "./engine.js";

@@ -1,4 +1,4 @@
-import { invalidArgument, isRecord } from "@nodegrad/graph/internal";
+import { invalidArgument, isRecord } from "@nodegrad/base/internal";
 import { type Device, SelectedRows, Tensor } from "@nodegrad/tensor";
 import { mapTree } from "@nodegrad/tensor/internal";
 import { transforms } from "./built-in.js";

@@ -1,5 +1,6 @@
+import { checkOptions, invalidArgument } from "@nodegrad/base/internal";
 import type { DeviceKind, DeviceLike } from "@nodegrad/device";
-import { checkDType, checkOptions, invalidArgument } from "@nodegrad/graph/internal";
+import { checkDType } from "@nodegrad/graph/internal";
 import type { DType } from "@nodegrad/tensor";
 
 /** The order of an image batch's axes. "any" is for data that has no such order, and is no wildcard. */

@@ -1,5 +1,6 @@
+import { checkOptions, describe, flag, invalidArgument } from "@nodegrad/base/internal";
 import type { DeviceLike } from "@nodegrad/device";
-import { checkOptions, describe, flag, formatType, invalidArgument } from "@nodegrad/graph/internal";
+import { formatType } from "@nodegrad/graph/internal";
 import { type Device, type DType, NodegradError, SelectedRows, Tensor } from "@nodegrad/tensor";
 import { dependOn, usableDevice, viewOf } from "@nodegrad/tensor/internal";
 import { formatKernelType, type KernelType, type KernelTypeLike, kernelType, type Layout } from "./kernel-type.js";

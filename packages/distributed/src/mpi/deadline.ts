@@ -1,6 +1,6 @@
 import { hostname } from "node:os";
 import { Worker } from "node:worker_threads";
-import { invalidArgument } from "@nodegrad/graph/internal";
+import { invalidArgument } from "@nodegrad/base/internal";
 
 const VARIABLE = "NODEGRAD_JOIN_TIMEOUT";
 const DEFAULT_SECONDS = 600;

@@ -1,6 +1,6 @@
 // The runtime's `com.microsoft.nchwc` kernels, for float32. They keep a block of channels, as many as a vector register
 // holds, innermost. Their ports still claim to be [batch, channels, height, width], whatever order the elements are in.
-import type { Pair } from "../arguments.js";
+import type { Pair } from "@nodegrad/base/internal";
 import { dynamicAxis, exampleOf } from "../dim.js";
 import type { Attributes } from "../onnx/emitter.js";
 import { encodeModel } from "../onnx/model.js";

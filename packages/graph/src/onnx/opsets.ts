@@ -1,4 +1,4 @@
-import { NodegradError } from "../errors.js";
+import { NodegradError } from "@nodegrad/base/internal";
 
 /** ONNX 1.13, which ONNX Runtime has read since 1.14. Every op that we lower to means the same in later opsets. */
 export const OPSET = 18;

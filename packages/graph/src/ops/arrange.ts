@@ -1,6 +1,5 @@
-import { checkOptions, invalidArgument, wholeNumber } from "../arguments.js";
+import { checkOptions, invalidArgument, NodegradError, wholeNumber } from "@nodegrad/base/internal";
 import { addDims, type Dim, divideDims, exampleOf, multiplyDims, sameDim, subtractDims } from "../dim.js";
-import { NodegradError } from "../errors.js";
 import { checkAxis, checkShape, formatShape, isDim, type Shape, sameShape, shapeMismatch } from "../shape.js";
 import type { Value } from "../value.js";
 import { arange } from "./arange.js";

@@ -1,5 +1,5 @@
+import { NodegradError } from "@nodegrad/base/internal";
 import { type Dim, exampleOf, sameDim } from "../dim.js";
-import { NodegradError } from "../errors.js";
 import {
   broadcastsTo,
   formatShape,

@@ -1,4 +1,4 @@
-import { NodegradError } from "../errors.js";
+import { NodegradError } from "@nodegrad/base/internal";
 import { broadcastShapes, formatType, type TensorType } from "../shape.js";
 import { defineOp, type Op, type OpFunction, type Value } from "../value.js";
 import { cast } from "./cast.js";

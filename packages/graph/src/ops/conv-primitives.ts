@@ -1,4 +1,4 @@
-import type { Pair } from "../arguments.js";
+import type { Pair } from "@nodegrad/base/internal";
 import { cutBySample } from "../cuts.js";
 import { addDims, exampleOf, multiplyDims } from "../dim.js";
 import { defineOp, type Value } from "../value.js";

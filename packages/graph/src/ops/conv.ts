@@ -1,4 +1,4 @@
-import { invalidArgument, type Pair, type Size2d, wholeNumber } from "../arguments.js";
+import { invalidArgument, type Pair, type Size2d, wholeNumber } from "@nodegrad/base/internal";
 import { addDims, exampleOf, sameDim } from "../dim.js";
 import { formatShape, isConcrete, sameShape, shapeMismatch } from "../shape.js";
 import type { Value } from "../value.js";

@@ -1,7 +1,7 @@
+import { NodegradError } from "@nodegrad/base/internal";
 import { cutsAcross } from "../cuts.js";
 import { type Dim, exampleOf, sameDim, subtractDims } from "../dim.js";
 import { DTYPES } from "../dtypes.js";
-import { NodegradError } from "../errors.js";
 import { checkAxis, countOf, formatShape, formatType, sameShape, shapeMismatch, sizeOf } from "../shape.js";
 import { type Cut, defineOp, type Op, type Value } from "../value.js";
 import { cast } from "./cast.js";

@@ -1,4 +1,4 @@
-import type { ErrorCode } from "../errors.js";
+import type { ErrorCode } from "@nodegrad/base/internal";
 import { defineOp, type GradientContext, type Op, type Value } from "../value.js";
 
 /** Ops that give their first input back, and mean something only to autodiff or to the planner. */

@@ -1,5 +1,5 @@
+import { NodegradError } from "@nodegrad/base/internal";
 import { DTYPES } from "../dtypes.js";
-import { NodegradError } from "../errors.js";
 import type { Emitter } from "../onnx/emitter.js";
 import { isConcrete, type TensorType } from "../shape.js";
 import { defineOp, type Value } from "../value.js";

@@ -1,4 +1,4 @@
-import { checkOptions, flag, invalidArgument, type Pair, type Size2d } from "../arguments.js";
+import { checkOptions, flag, invalidArgument, type Pair, type Size2d } from "@nodegrad/base/internal";
 import { addDims, type Dim } from "../dim.js";
 import { formatShape, sameShape, shapeMismatch } from "../shape.js";
 import type { Value } from "../value.js";

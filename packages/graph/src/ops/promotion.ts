@@ -1,6 +1,6 @@
+import { NodegradError } from "@nodegrad/base/internal";
 import { type Dim, SymbolicDim } from "../dim.js";
 import { commonDType, DTYPES, type DType, isFloat, type Kind, outranks } from "../dtypes.js";
-import { NodegradError } from "../errors.js";
 import { formatType, type TensorType } from "../shape.js";
 import type { Value } from "../value.js";
 import { cast } from "./cast.js";

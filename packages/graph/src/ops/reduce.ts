@@ -1,4 +1,4 @@
-import { checkOptions, flag, invalidArgument } from "../arguments.js";
+import { checkOptions, flag, invalidArgument } from "@nodegrad/base/internal";
 import { cutsAcross } from "../cuts.js";
 import { isFloat } from "../dtypes.js";
 import type { Emitter } from "../onnx/emitter.js";

@@ -1,4 +1,4 @@
-import { invalidArgument } from "../arguments.js";
+import { invalidArgument } from "@nodegrad/base/internal";
 import { broadcastCuts } from "../cuts.js";
 import { type Dim, divideDims } from "../dim.js";
 import type { DType } from "../dtypes.js";

@@ -1,4 +1,4 @@
-import { checkOptions, flag, invalidArgument } from "../arguments.js";
+import { checkOptions, flag, invalidArgument } from "@nodegrad/base/internal";
 import { addDims, type Dim, divideDims, exampleOf, multiplyDims, sameDim } from "../dim.js";
 import { formatShape, isDim, type Shape, shapeMismatch } from "../shape.js";
 import type { Value } from "../value.js";

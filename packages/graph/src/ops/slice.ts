@@ -1,7 +1,6 @@
-import { invalidArgument } from "../arguments.js";
+import { invalidArgument, NodegradError } from "@nodegrad/base/internal";
 import { cutsAcross } from "../cuts.js";
 import { addDims, type Dim, exampleOf, sameDim } from "../dim.js";
-import { NodegradError } from "../errors.js";
 import { checkAxis, formatShape, isDim, sameShape, shapeMismatch } from "../shape.js";
 import { defineOp, type Value } from "../value.js";
 import { promote } from "./promotion.js";

@@ -1,4 +1,4 @@
-import { checkOptions, flag, invalidArgument, wholeNumber } from "../arguments.js";
+import { checkOptions, flag, invalidArgument, wholeNumber } from "@nodegrad/base/internal";
 import { cutsAcross } from "../cuts.js";
 import { addDims, exampleOf } from "../dim.js";
 import { isFloat } from "../dtypes.js";

@@ -1,4 +1,4 @@
-import { invalidArgument } from "../arguments.js";
+import { invalidArgument } from "@nodegrad/base/internal";
 import { isFloat } from "../dtypes.js";
 import type { Emitter } from "../onnx/emitter.js";
 import { defineOp, type Value } from "../value.js";

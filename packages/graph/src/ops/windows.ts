@@ -1,6 +1,5 @@
-import { type Pair, pair, type Size2d, wholeNumber } from "../arguments.js";
+import { NodegradError, type Pair, pair, type Size2d, wholeNumber } from "@nodegrad/base/internal";
 import { addDims, type Dim, divideDims, exampleOf } from "../dim.js";
-import { NodegradError } from "../errors.js";
 import { countOf, formatShape, isConcrete, type Shape, shapeMismatch } from "../shape.js";
 import { defineOp, type Value } from "../value.js";
 import { selectOp } from "./indexing.js";

@@ -1,4 +1,5 @@
-import { checkAxis, dynamicAxis, invalidArgument, isRecord, type Shape } from "@nodegrad/graph/internal";
+import { invalidArgument, isRecord } from "@nodegrad/base/internal";
+import { checkAxis, dynamicAxis, type Shape } from "@nodegrad/graph/internal";
 import { NodegradError, type Tensor } from "@nodegrad/tensor";
 
 /** For each input, names for its dynamic axes by position: `{ tokens: { 1: "sequence" } }`. Null fixes an axis. */

@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { create } from "@bufbuild/protobuf";
-import { NodegradError } from "@nodegrad/graph/internal";
+import { NodegradError } from "@nodegrad/base/internal";
 import type { Module } from "@nodegrad/layers";
 import { contentsOf } from "@nodegrad/layers/internal";
 import type { Tensor } from "@nodegrad/tensor";

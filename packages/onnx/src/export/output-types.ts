@@ -1,14 +1,6 @@
 import { create } from "@bufbuild/protobuf";
-import {
-  type Dim,
-  DTYPES,
-  type DType,
-  dynamicAxis,
-  exampleOf,
-  input,
-  NodegradError,
-  type TensorType,
-} from "@nodegrad/graph/internal";
+import { NodegradError } from "@nodegrad/base/internal";
+import { type Dim, DTYPES, type DType, dynamicAxis, exampleOf, input, type TensorType } from "@nodegrad/graph/internal";
 import { ones, type Tensor } from "@nodegrad/tensor";
 import { TypeProtoSchema, type ValueInfoProto } from "onnx-buf";
 import { evaluate } from "../evaluate.js";

@@ -1,4 +1,4 @@
-import { NodegradError } from "@nodegrad/graph/internal";
+import { NodegradError } from "@nodegrad/base/internal";
 import type { FunctionProto, GraphProto, ModelProto, NodeProto } from "onnx-buf";
 import {
   attributeOf,

@@ -1,5 +1,5 @@
 import { create, type Message } from "@bufbuild/protobuf";
-import { NodegradError } from "@nodegrad/graph/internal";
+import { NodegradError } from "@nodegrad/base/internal";
 import {
   type AttributeProto,
   AttributeProtoSchema,

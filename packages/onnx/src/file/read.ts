@@ -1,6 +1,6 @@
 import { readFile, stat } from "node:fs/promises";
 import { fromBinary } from "@bufbuild/protobuf";
-import { NodegradError } from "@nodegrad/graph/internal";
+import { NodegradError } from "@nodegrad/base/internal";
 import {
   type AttributeProto,
   type GraphProto,

@@ -1,4 +1,5 @@
 import { create } from "@bufbuild/protobuf";
+import { NodegradError } from "@nodegrad/base/internal";
 import {
   allocateArray,
   arrayOver,
@@ -9,7 +10,6 @@ import {
   formatShape,
   loadElement,
   MAX_TENSOR_BYTES,
-  NodegradError,
   storeElement,
   type TypedArray,
 } from "@nodegrad/graph/internal";

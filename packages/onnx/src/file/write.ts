@@ -3,8 +3,7 @@ import { existsSync } from "node:fs";
 import { copyFile, link, rename, rm } from "node:fs/promises";
 import { basename } from "node:path";
 import { create, toBinary } from "@bufbuild/protobuf";
-import { NodegradError } from "@nodegrad/graph/internal";
-import { writeAtomically } from "@nodegrad/tensor/internal";
+import { NodegradError, writeAtomically } from "@nodegrad/base/internal";
 import {
   TensorProto_DataLocation as DataLocation,
   type GraphProto,

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { create, toBinary } from "@bufbuild/protobuf";
-import { type Emitter, type Fragment, NodegradError, Value } from "@nodegrad/graph/internal";
+import { NodegradError } from "@nodegrad/base/internal";
+import { type Emitter, type Fragment, Value } from "@nodegrad/graph/internal";
 import { GraphProtoSchema, type NodeProto, type TensorProto, TensorProtoSchema } from "onnx-buf";
 import { capturesOf, domainOf, labelOf, makeNode, nodesWithin, renamed, WHERE } from "../file/protos.js";
 import { type Call, isSequence, type Operand } from "./operands.js";

@@ -1,4 +1,5 @@
-import { DTYPES, type DType, folded, NodegradError, ops, Value } from "@nodegrad/graph/internal";
+import { NodegradError } from "@nodegrad/base/internal";
+import { DTYPES, type DType, folded, ops, Value } from "@nodegrad/graph/internal";
 import type { GraphProto, NodeProto, TensorProto } from "onnx-buf";
 import { neededBy } from "../file/order.js";
 import { badFile, domainOf, isConstant, labelOf, readsOf, typeOf, WHERE } from "../file/protos.js";

@@ -1,4 +1,5 @@
-import { NodegradError, scalar } from "@nodegrad/graph/internal";
+import { NodegradError } from "@nodegrad/base/internal";
+import { scalar } from "@nodegrad/graph/internal";
 import { RuntimeError, runtimeVersion } from "@nodegrad/runtime";
 import { makeNode, WHERE } from "../file/protos.js";
 import { Piece } from "./fragment.js";

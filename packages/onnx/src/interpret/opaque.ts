@@ -1,3 +1,4 @@
+import { NodegradError } from "@nodegrad/base/internal";
 import {
   allocateArray,
   countOf,
@@ -8,7 +9,6 @@ import {
   isConcrete,
   isFloat,
   knownElements,
-  NodegradError,
   opaqueOp,
   SymbolicDim,
   storeElement,

@@ -1,4 +1,5 @@
-import { NodegradError, OPSET, type OpsetRange } from "@nodegrad/graph/internal";
+import { NodegradError } from "@nodegrad/base/internal";
+import { OPSET, type OpsetRange } from "@nodegrad/graph/internal";
 import type { NodeProto, TensorProto } from "onnx-buf";
 import {
   attributeOf,

@@ -1,11 +1,5 @@
-import {
-  isConcrete,
-  type Known,
-  knownElements,
-  NodegradError,
-  type TypedArray,
-  type Value,
-} from "@nodegrad/graph/internal";
+import { NodegradError } from "@nodegrad/base/internal";
+import { isConcrete, type Known, knownElements, type TypedArray, type Value } from "@nodegrad/graph/internal";
 import { activeTrace, evaluateNow, untraced } from "@nodegrad/tensor/internal";
 import { WHERE } from "../file/protos.js";
 import { numbersIn } from "../file/tensors.js";

@@ -1,13 +1,5 @@
-import {
-  checkOptions,
-  commonDType,
-  countOf,
-  invalidArgument,
-  NodegradError,
-  ops,
-  type Value,
-  wholeNumber,
-} from "@nodegrad/graph/internal";
+import { checkOptions, invalidArgument, NodegradError, wholeNumber } from "@nodegrad/base/internal";
+import { commonDType, countOf, ops, type Value } from "@nodegrad/graph/internal";
 import { parameter, rand, type Tensor, zeros } from "@nodegrad/tensor";
 import { compose, isParameter, setFrozen, untraced } from "@nodegrad/tensor/internal";
 import type { NodeProto } from "onnx-buf";

@@ -1,5 +1,5 @@
 import { create } from "@bufbuild/protobuf";
-import { invalidArgument, isRecord, NodegradError } from "@nodegrad/graph/internal";
+import { invalidArgument, isRecord, NodegradError } from "@nodegrad/base/internal";
 import { ValueInfoProtoSchema } from "onnx-buf";
 import { neededBy } from "../file/order.js";
 import { changed, makeNode, namesDefinedBy } from "../file/protos.js";

@@ -1,4 +1,5 @@
-import { checkOptions, flag, formatType, NodegradError, sameShape } from "@nodegrad/graph/internal";
+import { checkOptions, flag, NodegradError } from "@nodegrad/base/internal";
+import { formatType, sameShape } from "@nodegrad/graph/internal";
 import { parameter, type Tensor } from "@nodegrad/tensor";
 import { isFrozen, setFrozen } from "@nodegrad/tensor/internal";
 import type { NodeProto, TensorProto } from "onnx-buf";

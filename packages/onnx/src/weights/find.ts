@@ -1,4 +1,5 @@
-import { countOf, isFloat, MOST_KNOWN_ELEMENTS, NodegradError, type TypedArray } from "@nodegrad/graph/internal";
+import { NodegradError } from "@nodegrad/base/internal";
+import { countOf, isFloat, MOST_KNOWN_ELEMENTS, type TypedArray } from "@nodegrad/graph/internal";
 import type { NodeProto, TensorProto } from "onnx-buf";
 import { changed, FreshNames, makeNode, typeOf, WHERE } from "../file/protos.js";
 import { declaredBytes, elementsOf, tensorTypeOf } from "../file/tensors.js";

@@ -1,4 +1,4 @@
-import { invalidArgument } from "@nodegrad/graph/internal";
+import { invalidArgument } from "@nodegrad/base/internal";
 import { type DType, type Tensor, where } from "@nodegrad/tensor";
 import type { Constant } from "../constant.js";
 import { type BuiltIn, type FloatDType, Optimizer, type OptimizerOptions } from "../optimizer.js";

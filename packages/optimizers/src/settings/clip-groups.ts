@@ -1,4 +1,4 @@
-import { checkOptions, invalidArgument } from "@nodegrad/graph/internal";
+import { checkOptions, invalidArgument } from "@nodegrad/base/internal";
 import { type ParameterSelector, type Selection, selectionOf } from "./selector.js";
 import { fixed, type Rule } from "./setting.js";
 

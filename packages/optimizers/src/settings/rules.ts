@@ -1,4 +1,4 @@
-import { flag, invalidArgument } from "@nodegrad/graph/internal";
+import { flag, invalidArgument } from "@nodegrad/base/internal";
 import { type Limits, ScalarSetting } from "./scalar-setting.js";
 import { fixed, type Rule, type Setting } from "./setting.js";
 

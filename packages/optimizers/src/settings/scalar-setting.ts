@@ -1,4 +1,4 @@
-import { invalidArgument, isRecord, NodegradError } from "@nodegrad/graph/internal";
+import { invalidArgument, isRecord, NodegradError } from "@nodegrad/base/internal";
 import { full, type Tensor } from "@nodegrad/tensor";
 import { dependOn, untraced } from "@nodegrad/tensor/internal";
 import { Constant } from "../constant.js";

@@ -1,4 +1,4 @@
-import { invalidArgument, isRecord, NodegradError } from "@nodegrad/graph/internal";
+import { invalidArgument, isRecord, NodegradError } from "@nodegrad/base/internal";
 
 /** A path, a path's start (`"head"` for `"head.bias"`), a pattern, or several of them. */
 export type ParameterSelector = string | RegExp | readonly (string | RegExp)[];

@@ -1,4 +1,5 @@
-import { dataKey, NodegradError } from "@nodegrad/graph/internal";
+import { NodegradError } from "@nodegrad/base/internal";
+import { dataKey } from "@nodegrad/graph/internal";
 
 export type Json = null | boolean | number | string | readonly Json[] | { readonly [key: string]: Json };
 

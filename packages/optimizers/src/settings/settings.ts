@@ -1,4 +1,4 @@
-import { checkOptions, invalidArgument, isRecord, NodegradError } from "@nodegrad/graph/internal";
+import { checkOptions, invalidArgument, isRecord, NodegradError } from "@nodegrad/base/internal";
 import { dependOn } from "@nodegrad/tensor/internal";
 import { type Clipping, clipNorm } from "./clip-groups.js";
 import { floatDType, scaling, toggle } from "./rules.js";

@@ -1,4 +1,5 @@
-import { DTYPES, describe, formatType, invalidArgument, isRecord, NodegradError } from "@nodegrad/graph/internal";
+import { describe, invalidArgument, isRecord, NodegradError } from "@nodegrad/base/internal";
+import { DTYPES, formatType } from "@nodegrad/graph/internal";
 import type { NamedTensors, Tensor } from "@nodegrad/tensor";
 import { toMap } from "@nodegrad/tensor/internal";
 import type { Json } from "../settings/setting.js";

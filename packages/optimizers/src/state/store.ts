@@ -1,4 +1,5 @@
-import { formatType, NodegradError, sameShape } from "@nodegrad/graph/internal";
+import { NodegradError } from "@nodegrad/base/internal";
+import { formatType, sameShape } from "@nodegrad/graph/internal";
 import { type Device, type DType, full, type Tensor, zeros } from "@nodegrad/tensor";
 import { activeTrace, dependOn, moveStorage, untraced, viewOf } from "@nodegrad/tensor/internal";
 

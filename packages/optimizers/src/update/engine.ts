@@ -1,4 +1,5 @@
-import { formatType, NodegradError, requireFloat, sameShape } from "@nodegrad/graph/internal";
+import { NodegradError } from "@nodegrad/base/internal";
+import { formatType, requireFloat, sameShape } from "@nodegrad/graph/internal";
 import { type DType, type NamedGradients, SelectedRows, type Tensor } from "@nodegrad/tensor";
 import { gradientMap, isFrozen, viewOf } from "@nodegrad/tensor/internal";
 import { clipFactor, globalNorm } from "../clip.js";

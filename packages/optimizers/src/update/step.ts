@@ -1,4 +1,5 @@
-import { describe, formatType, invalidArgument, NodegradError, sameShape } from "@nodegrad/graph/internal";
+import { describe, invalidArgument, NodegradError } from "@nodegrad/base/internal";
+import { formatType, sameShape } from "@nodegrad/graph/internal";
 import { type DType, Tensor } from "@nodegrad/tensor";
 import { type Form, ScalarSetting } from "../settings/scalar-setting.js";
 import type { Setting } from "../settings/setting.js";

@@ -12,8 +12,8 @@ import {
   listFiles,
   modelInfo,
 } from "@huggingface/hub";
+import { writeAtomically } from "@nodegrad/base/internal";
 import { NodegradError } from "@nodegrad/tensor";
-import { writeAtomically } from "@nodegrad/tensor/internal";
 import type { Context } from "../run/recipe.js";
 
 export interface HubModel {

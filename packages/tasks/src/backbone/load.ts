@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { createReadStream } from "node:fs";
-import { invalidArgument } from "@nodegrad/graph/internal";
+import { invalidArgument } from "@nodegrad/base/internal";
 import { loadOnnx, type OnnxModule } from "@nodegrad/onnx";
 import { NodegradError } from "@nodegrad/tensor";
 import type { Batch } from "../run/batches.js";

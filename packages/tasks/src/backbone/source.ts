@@ -1,7 +1,6 @@
 import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { isRecord, NodegradError } from "@nodegrad/graph/internal";
-import { filePath } from "@nodegrad/tensor/internal";
+import { filePath, isRecord, NodegradError } from "@nodegrad/base/internal";
 import { readJson } from "../run/folder.js";
 import type { Context } from "../run/recipe.js";
 

@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { isRecord } from "@nodegrad/graph/internal";
+import { isRecord } from "@nodegrad/base/internal";
 import { BatchNorm2d, Conv2d, MaxPool2d, type Module, ReLU, Sequential } from "@nodegrad/layers";
 import type { OnnxModule } from "@nodegrad/onnx";
 import { NodegradError, type Tensor, zeros } from "@nodegrad/tensor";

@@ -1,4 +1,4 @@
-import { checkOptions, flag, invalidArgument, NodegradError } from "@nodegrad/graph/internal";
+import { checkOptions, flag, invalidArgument, NodegradError } from "@nodegrad/base/internal";
 import { type BackboneOptions, checkBackboneOptions } from "../backbone/load.js";
 import { RUN_OPTIONS, type RunOptions } from "../run/options.js";
 import { isColour, isSize, SIZES } from "./pixels.js";

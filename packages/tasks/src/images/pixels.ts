@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { isRecord } from "@nodegrad/graph/internal";
+import { isRecord } from "@nodegrad/base/internal";
 import { type Tensor, tensor } from "@nodegrad/tensor";
 
 /** What preprocessing.json holds. */

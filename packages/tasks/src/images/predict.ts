@@ -1,6 +1,6 @@
 import { stat } from "node:fs/promises";
 import { isUint8Array } from "node:util/types";
-import { checkOptions, invalidArgument, NodegradError } from "@nodegrad/graph/internal";
+import { checkOptions, invalidArgument, NodegradError } from "@nodegrad/base/internal";
 import type { OnnxModule } from "@nodegrad/onnx";
 import { classPrediction, isLabels, LABELS_FILE } from "../goals/classification.js";
 import { type OpenedRun, warnerOf } from "../predictor.js";

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
+import { filePath } from "@nodegrad/base/internal";
 import { NodegradError } from "@nodegrad/tensor";
-import { filePath } from "@nodegrad/tensor/internal";
 import { MOST_CLASSES } from "../goals/classification.js";
 import { passOver } from "../run/progress.js";
 import type { Context } from "../run/recipe.js";

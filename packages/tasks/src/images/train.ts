@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { basename, relative, resolve } from "node:path";
+import { filePath } from "@nodegrad/base/internal";
 import type { Module } from "@nodegrad/layers";
-import { filePath } from "@nodegrad/tensor/internal";
 import { BATCH_SIZE, classifierPlan, HEAD_DEFAULTS, type Mode } from "../backbone/classifier.js";
 import { epochsFor } from "../backbone/schedule.js";
 import { assessClasses, LABELS_FILE } from "../goals/classification.js";

@@ -1,8 +1,7 @@
 import { existsSync } from "node:fs";
 import { mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { isAbsolute, join } from "node:path";
-import { isRecord, NodegradError } from "@nodegrad/graph/internal";
-import { writeAtomically } from "@nodegrad/tensor/internal";
+import { isRecord, NodegradError, writeAtomically } from "@nodegrad/base/internal";
 import type { RunOptions, Settings } from "./options.js";
 import { option } from "./words.js";
 

@@ -1,4 +1,4 @@
-import { flag, invalidArgument, wholeNumber } from "@nodegrad/graph/internal";
+import { flag, invalidArgument, wholeNumber } from "@nodegrad/base/internal";
 import { type DeviceLike, NodegradError } from "@nodegrad/tensor";
 import type { EpochSummary } from "@nodegrad/train";
 

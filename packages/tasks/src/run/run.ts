@@ -1,8 +1,9 @@
 import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
+import { filePath } from "@nodegrad/base/internal";
 import type { Module } from "@nodegrad/layers";
 import { manualSeed, NodegradError } from "@nodegrad/tensor";
-import { deviceOrDefault, filePath, randomCounter } from "@nodegrad/tensor/internal";
+import { deviceOrDefault, randomCounter } from "@nodegrad/tensor/internal";
 import type { EpochSummary } from "@nodegrad/train";
 import { renderReport } from "../report/report.js";
 import { outputsOf } from "./batches.js";

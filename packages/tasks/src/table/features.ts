@@ -1,4 +1,4 @@
-import { isRecord } from "@nodegrad/graph/internal";
+import { isRecord } from "@nodegrad/base/internal";
 import type { DateOrder } from "./cells/reader.js";
 import { type Cell, fold } from "./table.js";
 

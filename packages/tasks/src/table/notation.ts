@@ -1,4 +1,4 @@
-import { invalidArgument } from "@nodegrad/graph/internal";
+import { invalidArgument } from "@nodegrad/base/internal";
 
 /** Needed only where a table's own cells do not settle it. */
 export interface Notation {

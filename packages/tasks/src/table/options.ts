@@ -1,4 +1,4 @@
-import { checkOptions, invalidArgument, NodegradError } from "@nodegrad/graph/internal";
+import { checkOptions, invalidArgument, NodegradError } from "@nodegrad/base/internal";
 import { RUN_OPTIONS, type RunOptions } from "../run/options.js";
 import type { RunResult } from "../run/run.js";
 import type { ColumnReading } from "./infer.js";

@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import { checkOptions, NodegradError } from "@nodegrad/graph/internal";
+import { checkOptions, NodegradError } from "@nodegrad/base/internal";
 import type { OnnxModule } from "@nodegrad/onnx";
 import { deviceOf, deviceOrDefault } from "@nodegrad/tensor/internal";
 import { classPrediction, isLabels, LABELS_FILE } from "../goals/classification.js";

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { flag } from "@nodegrad/graph/internal";
+import { flag } from "@nodegrad/base/internal";
 import type { Module } from "@nodegrad/layers";
 import type { OnnxModule } from "@nodegrad/onnx";
 import { BATCH_SIZE, classifierPlan, type Encoder, HEAD_DEFAULTS } from "../backbone/classifier.js";

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { invalidArgument } from "@nodegrad/graph/internal";
+import { invalidArgument } from "@nodegrad/base/internal";
 import { crossEntropy, normalize } from "@nodegrad/layers";
 import { type OnnxModule, saveOnnx } from "@nodegrad/onnx";
 import { NodegradError, type Tensor, tensor } from "@nodegrad/tensor";

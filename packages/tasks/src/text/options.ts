@@ -1,4 +1,4 @@
-import { checkOptions, invalidArgument, NodegradError, wholeNumber } from "@nodegrad/graph/internal";
+import { checkOptions, invalidArgument, NodegradError, wholeNumber } from "@nodegrad/base/internal";
 import { type BackboneOptions, checkBackboneOptions } from "../backbone/load.js";
 import { RUN_OPTIONS, type RunOptions } from "../run/options.js";
 import { checkNotation, NOTATION_OPTIONS, type Notation } from "../table/notation.js";

@@ -1,4 +1,4 @@
-import { checkOptions, invalidArgument, isRecord, NodegradError } from "@nodegrad/graph/internal";
+import { checkOptions, invalidArgument, isRecord, NodegradError } from "@nodegrad/base/internal";
 import { normalize } from "@nodegrad/layers";
 import type { OnnxModule } from "@nodegrad/onnx";
 import { TOKENIZER, TOKENIZER_CONFIG } from "../backbone/source.js";

@@ -1,5 +1,5 @@
 import { Tokenizer } from "@huggingface/tokenizers";
-import { isRecord, NodegradError } from "@nodegrad/graph/internal";
+import { isRecord, NodegradError } from "@nodegrad/base/internal";
 import { tensor } from "@nodegrad/tensor";
 import type { Json } from "../backbone/source.js";
 import type { Batch } from "../run/batches.js";

@@ -1,9 +1,9 @@
+import { NodegradError } from "@nodegrad/base/internal";
 import {
   arrayOver,
   DTYPES,
   exampleOf,
   loadElement,
-  NodegradError,
   type PlannedCheck,
   type PlannedPort,
   type Stage,

@@ -1,5 +1,5 @@
+import { invalidArgument } from "@nodegrad/base/internal";
 import type { DeviceLike } from "@nodegrad/device";
-import { invalidArgument } from "@nodegrad/graph/internal";
 import type { Gpu, NodeOnCpu } from "@nodegrad/runtime";
 import { type GpuCounters, gpuCounters } from "@nodegrad/runtime/internal";
 import { usableDevice } from "../placement.js";

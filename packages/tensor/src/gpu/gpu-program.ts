@@ -1,12 +1,6 @@
+import type { NodegradError } from "@nodegrad/base/internal";
 import type { Device } from "@nodegrad/device";
-import {
-  arrayOver,
-  type BufferType,
-  byteLengthOf,
-  countOf,
-  type NodegradError,
-  type Plan,
-} from "@nodegrad/graph/internal";
+import { arrayOver, type BufferType, byteLengthOf, countOf, type Plan } from "@nodegrad/graph/internal";
 import type { Gpu, Memory, Region } from "@nodegrad/runtime";
 import { DeviceMemory } from "@nodegrad/runtime/internal";
 import type { Execution, Feed, Program } from "../execution/program.js";

@@ -1,5 +1,6 @@
+import { describe, isRecord, NodegradError } from "@nodegrad/base/internal";
 import type { DType } from "@nodegrad/graph";
-import { byteLengthOf, checkSize, describe, isRecord, NodegradError } from "@nodegrad/graph/internal";
+import { byteLengthOf, checkSize } from "@nodegrad/graph/internal";
 import { FORMAT_DTYPES, LENGTH_BYTES, METADATA_KEY, MOST_HEADER_BYTES } from "./format.js";
 import { explainLookalike } from "./lookalikes.js";
 import { badFile, type Source, WHERE } from "./source.js";

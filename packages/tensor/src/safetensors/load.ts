@@ -1,5 +1,5 @@
+import { checkOptions } from "@nodegrad/base/internal";
 import { cpuDevice, type DeviceLike } from "@nodegrad/device";
-import { checkOptions } from "@nodegrad/graph/internal";
 import { usableDevice } from "../placement.js";
 import { allocate } from "../storage.js";
 import { type Tensor, wrap } from "../tensor.js";

@@ -1,6 +1,13 @@
+import {
+  checkOptions,
+  filePath,
+  invalidArgument,
+  isRecord,
+  NodegradError,
+  writeAtomically,
+} from "@nodegrad/base/internal";
 import { cpuDevice } from "@nodegrad/device";
-import { byteLengthOf, checkOptions, invalidArgument, isRecord, NodegradError } from "@nodegrad/graph/internal";
-import { filePath, writeAtomically } from "../files.js";
+import { byteLengthOf } from "@nodegrad/graph/internal";
 import { type NamedTensors, toMap } from "../parameter.js";
 import type { View } from "../storage.js";
 import { type Tensor, viewOf } from "../tensor.js";

@@ -1,7 +1,6 @@
 import { open } from "node:fs/promises";
 import { isAnyArrayBuffer } from "node:util/types";
-import { invalidArgument, NodegradError } from "@nodegrad/graph/internal";
-import { filePath } from "../files.js";
+import { filePath, invalidArgument, NodegradError } from "@nodegrad/base/internal";
 
 /** A path, a `file:` URL, or the bytes of a file. */
 export type SafetensorsInput = string | URL | Uint8Array | ArrayBufferLike;

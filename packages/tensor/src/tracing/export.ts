@@ -1,9 +1,9 @@
+import { NodegradError } from "@nodegrad/base/internal";
 import {
   dropMarkers,
   input,
   type ModelParts,
   type Named,
-  NodegradError,
   type Shape,
   shareCommonNodes,
   sourceOf,

@@ -1,4 +1,4 @@
-import { isRecord } from "@nodegrad/graph/internal";
+import { isRecord } from "@nodegrad/base/internal";
 import { activeTrace } from "./trace.js";
 
 /**

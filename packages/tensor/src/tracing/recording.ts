@@ -1,13 +1,6 @@
+import { invalidArgument, NodegradError } from "@nodegrad/base/internal";
 import type { Device } from "@nodegrad/device";
-import {
-  type Computation,
-  fingerprint,
-  invalidArgument,
-  NodegradError,
-  type Quantization,
-  sourceOf,
-  type Value,
-} from "@nodegrad/graph/internal";
+import { type Computation, fingerprint, type Quantization, sourceOf, type Value } from "@nodegrad/graph/internal";
 import { feedOf } from "../execution/eager.js";
 import { type Execution, type Feed, runProgram } from "../execution/program.js";
 import { lease, type Manner, programFor } from "../execution/program-cache.js";

@@ -1,8 +1,8 @@
+import { NodegradError } from "@nodegrad/base/internal";
 import { cpuDevice, type Device } from "@nodegrad/device";
 import {
   addDims,
   input,
-  NodegradError,
   numberInput,
   type Operand,
   ops,

@@ -1,4 +1,5 @@
-import { dataKey, isRecord, NodegradError } from "@nodegrad/graph/internal";
+import { isRecord, NodegradError } from "@nodegrad/base/internal";
+import { dataKey } from "@nodegrad/graph/internal";
 import { SelectedRows } from "../selected-rows.js";
 import { Tensor } from "../tensor.js";
 

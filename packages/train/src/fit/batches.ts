@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { invalidArgument } from "@nodegrad/graph/internal";
+import { invalidArgument } from "@nodegrad/base/internal";
 import { NodegradError, Tensor } from "@nodegrad/tensor";
 import { mapTree } from "@nodegrad/tensor/internal";
 import type { Ranks } from "../ranks.js";

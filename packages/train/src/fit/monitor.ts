@@ -1,4 +1,4 @@
-import { invalidArgument } from "@nodegrad/graph/internal";
+import { invalidArgument } from "@nodegrad/base/internal";
 import type { EpochSummary } from "../summary.js";
 import type { FitOptions } from "./options.js";
 

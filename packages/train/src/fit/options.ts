@@ -1,5 +1,4 @@
-import { checkOptions, flag, invalidArgument, wholeNumber } from "@nodegrad/graph/internal";
-import { filePath } from "@nodegrad/tensor/internal";
+import { checkOptions, filePath, flag, invalidArgument, wholeNumber } from "@nodegrad/base/internal";
 import type { EpochSummary } from "../summary.js";
 import { type BatchSource, checkBatches, checkRepeatable } from "./batches.js";
 

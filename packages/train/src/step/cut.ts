@@ -1,4 +1,5 @@
-import { formatShape, isRecord } from "@nodegrad/graph/internal";
+import { isRecord } from "@nodegrad/base/internal";
+import { formatShape } from "@nodegrad/graph/internal";
 import { NodegradError, Tensor } from "@nodegrad/tensor";
 import { mapTree } from "@nodegrad/tensor/internal";
 import { WHERE } from "./objective.js";

@@ -1,10 +1,9 @@
+import { describe, isRecord } from "@nodegrad/base/internal";
 import {
   check,
   commonDType,
   countOf,
-  describe,
   formatType,
-  isRecord,
   narrowProducts,
   ops,
   type Value,

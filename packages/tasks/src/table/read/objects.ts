@@ -1,5 +1,5 @@
 import { types } from "node:util";
-import { describe, NodegradError } from "@nodegrad/graph/internal";
+import { describe, NodegradError } from "@nodegrad/base/internal";
 import { type Cell, checkSize, nameKey, type Table, tidy } from "../table.js";
 
 /** A string, which is passed over, or a whole number of so many digits that it may not fit a float64. */

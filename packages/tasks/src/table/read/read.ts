@@ -1,6 +1,5 @@
 import { readFile, stat } from "node:fs/promises";
-import { invalidArgument, NodegradError } from "@nodegrad/graph/internal";
-import { filePath } from "@nodegrad/tensor/internal";
+import { filePath, invalidArgument, NodegradError } from "@nodegrad/base/internal";
 import type { Table } from "../table.js";
 import { readJson, tableOfObjects } from "./objects.js";
 

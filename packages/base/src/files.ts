@@ -2,7 +2,8 @@ import { randomUUID } from "node:crypto";
 import { mkdir, open, rename, rm } from "node:fs/promises";
 import { dirname } from "node:path";
 import { fileURLToPath } from "node:url";
-import { invalidArgument, NodegradError } from "@nodegrad/graph/internal";
+import { invalidArgument } from "./arguments.js";
+import { NodegradError } from "./errors.js";
 
 export function filePath(where: string, path: string | URL): string {
   if (path instanceof URL && path.protocol === "file:") return fileURLToPath(path);

@@ -20,13 +20,21 @@ export type ErrorCode =
   | "BAD_FILE"
   | "UNSUPPORTED";
 
-/** A mistake in what nodegrad was given. The message starts with where it was noticed; `code` is stable. */
-export class NodegradError extends Error {
+/** The base of every error class in nodegrad. `code` is stable, and the message is not. */
+export abstract class CodedError<Code extends string = string> extends Error {
+  readonly code: Code;
+
+  constructor(code: Code, message: string, options?: ErrorOptions) {
+    super(message, options);
+    this.code = code;
+  }
+}
+
+/** A mistake in what nodegrad was given. The message starts with where it was noticed. */
+export class NodegradError extends CodedError<ErrorCode> {
   override readonly name: string = "NodegradError";
-  readonly code: ErrorCode;
 
   constructor(code: ErrorCode, where: string, problem: string, options?: ErrorOptions) {
-    super(`${where}: ${problem}`, options);
-    this.code = code;
+    super(code, `${where}: ${problem}`, options);
   }
 }

@@ -1,0 +1,3 @@
+export * from "./arguments.js";
+export * from "./errors.js";
+export * from "./files.js";
