@@ -1,7 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { filePath, isRecord, NodegradError } from "@nodegrad/base/internal";
-import { readJson } from "../run/folder.js";
+import { PREPROCESSING_FILE, readJson } from "../run/folder.js";
 import type { Context } from "../run/recipe.js";
 
 /** A pretrained model on this machine. */
@@ -17,6 +17,15 @@ export const CONFIG = "config.json";
 export const TOKENIZER = "tokenizer.json";
 export const TOKENIZER_CONFIG = "tokenizer_config.json";
 export const PREPROCESSOR_CONFIG = "preprocessor_config.json";
+export const PROCESSOR_CONFIG = "processor_config.json";
+export const MODULES = "modules.json";
+export const SENTENCE_CONFIG = "sentence_bert_config.json";
+export const PROMPTS_CONFIG = "config_sentence_transformers.json";
+export const MODULE_WEIGHTS = "model.safetensors";
+const COMPANIONS = [
+  ...[CONFIG, TOKENIZER, TOKENIZER_CONFIG, PREPROCESSOR_CONFIG, PROCESSOR_CONFIG],
+  ...[MODULES, SENTENCE_CONFIG, PROMPTS_CONFIG, PREPROCESSING_FILE],
+];
 const MODELS = ["onnx/model.onnx", "model.onnx"];
 const HUB_NAME = /^(\w[\w.-]*\/\w[\w.-]*)(?:@(\w[\w.-]*))?$/;
 
@@ -37,9 +46,14 @@ export async function findSource(
   const [, name, revision = "main"] = HUB_NAME.exec(path) ?? [];
   if (!name || /\.onnx$/i.test(name) || existsSync(dirname(name)))
     throw new NodegradError("BAD_FILE", path, "there is no such file or folder.");
-  const companions = [CONFIG, TOKENIZER, TOKENIZER_CONFIG, PREPROCESSOR_CONFIG];
   const { snapshotOf } = await import("./hub.js");
-  return inFolder(await snapshotOf({ name, revision, models: MODELS, companions }, listener));
+  const folder = await snapshotOf({ name, revision, models: MODELS, companions: COMPANIONS }, listener);
+  const companions = (await modulesIn(folder)).flatMap(({ path }) =>
+    path === "" ? [] : [`${path}/${CONFIG}`, `${path}/${MODULE_WEIGHTS}`],
+  );
+  if (companions.length > 0)
+    await snapshotOf({ name, revision: basename(folder), models: MODELS, companions }, listener);
+  return inFolder(folder);
 }
 
 function inFolder(folder: string): Source {
@@ -54,4 +68,14 @@ export async function companion({ folder }: Source, name: string): Promise<Json 
   const value = await readJson(path);
   if (value === undefined || isRecord(value)) return value;
   throw new NodegradError("BAD_FILE", path, "holds no JSON object.");
+}
+
+/** The steps of a sentence-transformers model, each with the folder of its files. */
+export async function modulesIn(folder: string): Promise<{ type: string; path: string }[]> {
+  const file = join(folder, MODULES);
+  const modules = (await readJson(file)) ?? [];
+  const isInside = (path: unknown) => typeof path === "string" && /^(\w[\w.-]*\/?)?$/.test(path);
+  if (Array.isArray(modules) && modules.every((each) => typeof each?.type === "string" && isInside(each.path)))
+    return modules;
+  throw new NodegradError("BAD_FILE", file, "is no list of modules, each with a type and a folder beside it.");
 }
