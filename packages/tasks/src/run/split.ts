@@ -20,18 +20,40 @@ function splitWhere(method: SplitMethod, count: number, isHeldOut: (index: numbe
   return { method, training: all.filter((index) => !isHeldOut(index)), validation: all.filter(isHeldOut) };
 }
 
-/** Holds out the same share of each class, and always leaves a class one sample to train on. */
-export function splitStratified(classes: Int32Array, { seed, validationFraction }: SplitSettings): Split {
-  const sizes: number[] = [];
-  for (const id of classes) sizes[id] = (sizes[id] ?? 0) + 1;
-  const wanted = sizes.map((size) => Math.min(Math.max(Math.round(size * validationFraction), 1), size - 1));
-  const heldOut = new Uint8Array(classes.length);
-  for (const index of permutation(classes.length, seed, 0)) if (wanted[classes[index]]-- > 0) heldOut[index] = 1;
-  return splitWhere("stratified", classes.length, (index) => heldOut[index] === 1);
+/** Each sample's group, numbered in order of appearance. Samples with equal keys are one group. */
+export function groupsOf(keys: ArrayLike<unknown>): { readonly ids: Int32Array; readonly count: number } {
+  const found = new Map<unknown, number>();
+  const ids = range(keys.length).map((index) => found.get(keys[index]) ?? found.set(keys[index], found.size).size - 1);
+  return { ids, count: found.size };
 }
 
-export function splitAtRandom(count: number, settings: SplitSettings): Split {
-  return { ...splitStratified(new Int32Array(count), settings), method: "random" };
+function tally(ids: Int32Array): number[] {
+  const sizes: number[] = [];
+  for (const id of ids) sizes[id] = (sizes[id] ?? 0) + 1;
+  return sizes;
+}
+
+/**
+ * Holds out the same share of each class, and always leaves a class something to train on. Samples with equal `keys`
+ * are copies: they count as one, of the rarest class among them, and stay on one side.
+ */
+export function splitStratified(classes: Int32Array, settings: SplitSettings, keys?: ArrayLike<unknown>): Split {
+  const { seed, validationFraction } = settings;
+  const { ids, count } = keys ? groupsOf(keys) : { ids: range(classes.length), count: classes.length };
+  const [classSizes, groupSizes, strata] = [tally(classes), tally(ids), new Int32Array(count).fill(-1)];
+  for (const [index, group] of ids.entries())
+    if (strata[group] < 0 || classSizes[classes[index]] < classSizes[strata[group]]) strata[group] = classes[index];
+  const wanted = tally(strata).map((size) => Math.min(Math.max(Math.round(size * validationFraction), 1), size - 1));
+  // A group that would fill the validation side by itself comes last, and so is trained on.
+  const isHuge = (group: number): boolean => groupSizes[group] > Math.max(classes.length * validationFraction, 1);
+  const [order, heldOut] = [permutation(count, seed, 0), new Uint8Array(count)];
+  for (const huge of [false, true])
+    for (const group of order) if (isHuge(group) === huge && wanted[strata[group]]-- > 0) heldOut[group] = 1;
+  return splitWhere("stratified", classes.length, (index) => heldOut[ids[index]] === 1);
+}
+
+export function splitAtRandom(count: number, settings: SplitSettings, keys?: ArrayLike<unknown>): Split {
+  return { ...splitStratified(new Int32Array(count), settings, keys), method: "random" };
 }
 
 /** Holds out the latest samples. Those of one moment stay together, so all training is strictly earlier. */
@@ -51,4 +73,19 @@ export function splitAsGiven(training: number, validation: number): Split {
 export function leaked({ training, validation }: Split, keys: ArrayLike<unknown>): Int32Array {
   const seen = new Set(Array.from(training, (sample) => keys[sample]));
   return validation.filter((sample) => seen.has(keys[sample]));
+}
+
+/**
+ * Parts the copies in a split that was not drawn. Training gives up its own, unless they are most of it: then
+ * validation does. If that would leave no validation sample, the split stays as it is.
+ */
+export function withoutCopies(split: Split, keys: ArrayLike<unknown>): Split {
+  const without = (side: Int32Array, other: Int32Array): Int32Array => {
+    const taken = new Set(Array.from(other, (sample) => keys[sample]));
+    return side.filter((sample) => !taken.has(keys[sample]));
+  };
+  const training = without(split.training, split.validation);
+  if (2 * training.length >= split.training.length) return { ...split, training };
+  const validation = without(split.validation, split.training);
+  return validation.length > 0 ? { ...split, validation } : split;
 }
