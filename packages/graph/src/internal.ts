@@ -30,13 +30,14 @@ export {
 export { quotient } from "./ops/quotient.js";
 export { normal, randomBits, uniform } from "./ops/random.js";
 export { type Cell, type Recurrence, type RecurrenceResult, unroll } from "./ops/recurrent.js";
-export { recurrentKernel } from "./ops/recurrent-kernel.js";
+export { exportedRecurrence, recurrentKernel } from "./ops/recurrent-kernel.js";
 export { remainder } from "./ops/remainder.js";
 export { scatterReduceOp } from "./ops/scatter-reduce.js";
 export * as trigonometry from "./ops/trigonometry.js";
 export { firstOccurrence, sumOfSquares, writeRows, zerosAfter } from "./ops/updates.js";
 export { type Dimensions, sizesOf } from "./ops/windows.js";
 export { type Origin, withOrigin } from "./origin.js";
+export { enforceChecks } from "./passes/enforce-checks.js";
 export { narrowProducts } from "./passes/mixed-precision.js";
 export { operationsOf } from "./passes/shard-count.js";
 export { dropMarkers, shareCommonNodes } from "./passes/simplify.js";

@@ -3,6 +3,7 @@ import {
   type Cell,
   check,
   exampleOf,
+  exportedRecurrence,
   formatShape,
   ops,
   type Recurrence,
@@ -184,7 +185,7 @@ function chooseRun(where: string, x: Tensor, others: () => Tensor[]): Run {
     throw new NodegradError("EXPORT_FAILED", where, problem);
   }
   const trace = activeTrace();
-  if (trace) return trace.purpose === "export" ? recurrentKernel : unroll;
+  if (trace) return trace.purpose === "export" ? exportedRecurrence : unroll;
   const suits = (tensor: Tensor): boolean => tensor.device.kind === "cpu" && Number.isFinite(tensor.sum().item());
   return [x, ...others()].every(suits) ? recurrentKernel : unroll;
 }

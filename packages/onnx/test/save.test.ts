@@ -18,7 +18,8 @@ test("a network becomes plain ONNX with named weights and a dynamic batch", asyn
   const model = new Sequential(new Conv2d(1, 2, 3), new ReLU(), new MaxPool2d(2), new Flatten(), new Linear(18, 4));
   const path = await save(model, { inputs: { x: randn([1, 1, 8, 8]) } });
   const { node, input, output, initializer } = graphOf(path);
-  expect(node.map(({ domain, opType }) => domain + opType)).toEqual(["Conv", "MaxPool", "Relu", "Reshape", "Gemm"]);
+  const pool = ["Relu", "MaxPool", "AveragePool", "Min", "Sub"];
+  expect(node.map(({ domain, opType }) => domain + opType)).toEqual(["Conv", ...pool, "Relu", "Reshape", "Gemm"]);
   expect([...input, ...output].map((port) => [port.name, sizesOf(port)])).toEqual([
     ["x", ["batch", 1, 8, 8]],
     ["output", ["batch", 4]],

@@ -15,7 +15,7 @@ export async function save(model, options) {
 
 /** With nothing of ours: the stock package and its own tensors. */
 export async function runAsStranger(file, inputs) {
-  const session = await ort.InferenceSession.create(file, { logSeverityLevel: 3 });
+  const session = await ort.InferenceSession.create(file, { logSeverityLevel: 4 });
   const feeds = Object.entries(inputs).map(([name, x]) => [
     name,
     new ort.Tensor(x.dtype, x.copyTo("cpu").data(), x.shape),

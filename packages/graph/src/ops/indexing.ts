@@ -123,7 +123,7 @@ export function embedding(table: Value, ids: Value, sparse: boolean): Value {
     throw shapeMismatch("embedding", `the table must be [rows, features], but is ${formatShape(table.shape)}.`);
   const rows = exampleOf(table.shape[0]);
   const problem = `id {value} at position {position} is outside the table's ${rows} rows (0 to ${rows - 1}).`;
-  const checked = checkedIndices("embedding", requireIntegers("embedding", "the ids", ids), rows, problem);
+  const checked = checkedIndices("embedding", requireIntegers("embedding", "the ids", ids), table.shape[0], problem);
   return (sparse ? sparseLookupOp : selectOp)([table, checked], 0);
 }
 

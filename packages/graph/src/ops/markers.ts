@@ -59,7 +59,7 @@ export const checkOp = defineOp<Failure>({ ...PASS_THROUGH, name: "check", gradi
 
 /**
  * Gives x back. If an element of `invalid` is true, the run throws before anything is assigned. The graph does
- * run to its end, so what follows must be safe for bad values. An export leaves the check out.
+ * run to its end, so what follows must be safe for bad values. In an export, the runtime fails.
  */
 export function check(x: Value, invalid: Value, failure: Failure): Value {
   return checkOp([x, invalid], failure);

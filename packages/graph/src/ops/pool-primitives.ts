@@ -1,5 +1,6 @@
 import type { Pair } from "@nodegrad/base/internal";
 import { cutBySample } from "../cuts.js";
+import type { Emitter } from "../onnx/emitter.js";
 import { countOf, type TensorType } from "../shape.js";
 import { defineOp, type Value } from "../value.js";
 import { div, maximum, mul, sub } from "./arithmetic.js";
@@ -53,10 +54,34 @@ export function averageBatchLast(x: Value, window: Window): Value {
   return reshape(mean(unfold(x, window, 0), 1), x.shape.toSpliced(1, 2, ...slide(x.shape.slice(1, 3), window)));
 }
 
-export const maxPoolOp = defineOp<Window>({
+interface MaxWindow extends Window {
+  /** Whether only a ReLU reads the result, so that a negative maximum may as well be 0. */
+  readonly rectified: boolean;
+}
+
+/** The runtime's MaxPool can skip a NaN, and starts each window at the lowest finite number instead of -Infinity. */
+function lowerMaxPool(onnx: Emitter, { inputs: [input], attributes: window, dtype }: Value<MaxWindow>): string {
+  const { dilations, ...plain } = windowAttributes(window);
+  const pool = (x: string): string => onnx.node("MaxPool", [x], { ...plain, dilations });
+  const times = (x: string, factor: number): string => onnx.node("Mul", [x, onnx.scalar(factor, dtype)]);
+  // The runtime folds this Relu into the convolution before it.
+  const rectifies = window.rectified && onnx.target === "cpu";
+  const x = rectifies ? onnx.node("Relu", [input]) : onnx.nameOf(input);
+  // No half of a finite number is that low, so only that start overflows when it is doubled.
+  const maxima = window.rectified ? pool(x) : times(pool(times(x, 0.5)), 2);
+  if (dtype === "float64" || dilations.some((dilation) => dilation > 1)) {
+    const hasNaN = onnx.cast(pool(onnx.cast(onnx.isNaN(x), "float32")), "bool");
+    return onnx.node("Where", [hasNaN, onnx.scalar(Number.NaN, dtype), maxima]);
+  }
+  // Faster, where there is a kernel: a mean of magnitudes is NaN exactly when one of them is, and otherwise at least 0.
+  const means = onnx.node("AveragePool", [rectifies ? x : onnx.node("Abs", [x])], plain);
+  return onnx.node("Sub", [maxima, onnx.node("Min", [means, onnx.scalar(0, dtype)])]);
+}
+
+export const maxPoolOp = defineOp<MaxWindow>({
   name: "maxPool2d",
   infer: inferPooled,
-  lower: (onnx, { inputs, attributes: window }) => onnx.node("MaxPool", inputs, windowAttributes(window)),
+  lower: lowerMaxPool,
   /**
    * The first maximum of each window takes the gradient, as in PyTorch. MaxUnpool is no use: it overwrites where
    * windows overlap, and MaxPool is ten times slower when asked for the indices that it needs.

@@ -81,10 +81,12 @@ export function maxPool(
   const { window, overhang } = poolingOf(where, dimensions, kernelSize, options, "dilation");
   checkImages(where, x, dimensions);
   checkFit(where, x, window, overhang);
-  const pool = (input: Value): Value =>
-    fromImages(maxPoolOp([padEnds(asImages(input), overhang, Number.NEGATIVE_INFINITY)], window), dimensions);
+  const pool = (input: Value, rectified: boolean): Value => {
+    const images = padEnds(asImages(input), overhang, Number.NEGATIVE_INFINITY);
+    return fromImages(maxPoolOp([images], { ...window, rectified }), dimensions);
+  };
   // ReLU commutes with a maximum, in value and in gradient, and has fewer elements to do afterwards.
-  return floatRelu.matches(x) ? floatRelu(pool(x.inputs[0])) : pool(x);
+  return floatRelu.matches(x) ? floatRelu(pool(x.inputs[0], true)) : pool(x, false);
 }
 
 export function avgPool(

@@ -1,8 +1,16 @@
 import { exampleOf } from "../dim.js";
 import { defineOp, type Value } from "../value.js";
+import { arange } from "./arange.js";
+import { add, mul, sub } from "./arithmetic.js";
 import { split, squeeze, unsqueeze } from "./arrange.js";
+import { cast } from "./cast.js";
+import { equal, greater, isNotANumber, less, logicalAnd, logicalOr, where } from "./compare.js";
 import type { GruCell, LstmCell, Recurrence, RecurrenceResult } from "./recurrent.js";
+import { sum } from "./reduce.js";
+import { full, reshape } from "./reshape.js";
 import { concat } from "./slice.js";
+import { any, cumsum } from "./statistics.js";
+import { abs } from "./unary.js";
 
 interface Kernel {
   readonly cell: LstmCell | GruCell;
@@ -56,4 +64,49 @@ export function recurrentKernel(cell: LstmCell | GruCell, recurrence: Recurrence
   const [inputs, given] = [slots.filter((slot) => slot !== undefined), slots.map((slot) => slot !== undefined)];
   const result = (output: number): Value => squeeze(kernelOp(inputs, { cell, reverse, given, output }), -3);
   return { output: result(0), state: state.map((_, index) => result(index + 1)) };
+}
+
+const KEEP = { keepDims: true };
+
+/** The runtime's kernels clip what goes into the gates, which turns NaN into a number. This puts it back. */
+export function exportedRecurrence(cell: LstmCell | GruCell, recurrence: Recurrence): RecurrenceResult {
+  const { x, lengths, reverse } = recurrence;
+  const [steps, batch] = x.shape;
+  const active = lengths && less(reshape(arange(steps, "int32"), [steps, 1, 1]), reshape(lengths, [batch, 1]));
+  const whileActive = (flags: Value): Value => (active ? logicalAnd(active, flags) : flags);
+  const counted = (flags: Value): Value => cast(whileActive(flags), "float32");
+  const soFar = (counts: Value): Value =>
+    reverse ? add(sub(sum(counts, 0, KEEP), cumsum(counts, 0)), counts) : cumsum(counts, 0);
+
+  const [spoilt, taken] = [counted(spoiltSteps(recurrence)), counted(full([steps, 1, 1], 1, "bool"))];
+  const units = spoiltUnits(recurrence);
+  // From the second step on, every unit has read every other.
+  const spreads = cast(any(units, -1, KEEP), "float32");
+  const isLost = (spoiltCount: Value, stepCount: Value): Value =>
+    logicalOr(greater(add(spoiltCount, mul(spreads, sub(stepCount, 1))), 0), units);
+
+  const { output, state } = recurrentKernel(cell, recurrence);
+  const endsLost = isLost(sum(spoilt, 0), sum(taken, 0));
+  return {
+    output: where(whileActive(isLost(soFar(spoilt), soFar(taken))), Number.NaN, output),
+    state: state.map((part) => where(endsLost, Number.NaN, part)),
+  };
+}
+
+/**
+ * [steps, batch, 1]: where the gates of a whole sample are NaN. One infinite feature only saturates them. Several are
+ * taken to cancel, as they do in any gate whose weights give them opposite signs.
+ */
+function spoiltSteps({ x, state: [hidden] }: Recurrence): Value {
+  const magnitudes = abs(x);
+  const infinities = sum(cast(equal(magnitudes, Number.POSITIVE_INFINITY), "float32"), 2, KEEP);
+  const hasNaN = isNotANumber(add(sum(magnitudes, 2, KEEP), sum(abs(hidden), 1, KEEP)));
+  return logicalOr(hasNaN, greater(infinities, 1));
+}
+
+/** [batch, size]: the units that are NaN after the first step, through a weight or their own state. */
+function spoiltUnits({ inputWeight, hiddenWeight, biases, state }: Recurrence): Value {
+  const rows = [inputWeight, hiddenWeight].map((weight) => any(isNotANumber(weight), 1));
+  const gates = [...rows, ...(biases ?? []).map(isNotANumber)].reduce(logicalOr);
+  return state.map(isNotANumber).reduce(logicalOr, any(reshape(gates, [-1, hiddenWeight.shape[1]]), 0));
 }

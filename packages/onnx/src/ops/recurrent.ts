@@ -3,11 +3,11 @@ import {
   checkedIndices,
   type Dim,
   exampleOf,
+  exportedRecurrence,
   formatShape,
   ops,
   type Recurrence,
   type RecurrenceResult,
-  recurrentKernel,
   sameShape,
   unroll,
   type Value,
@@ -50,7 +50,8 @@ function run(
       : kind === "gru"
         ? { kind, gates: "zrn", linearBeforeReset }
         : { kind, gates: "iofg" };
-  if (isPlain && cell.kind !== "plain" && activeTrace()?.purpose === "export") return recurrentKernel(cell, recurrence);
+  if (isPlain && cell.kind !== "plain" && activeTrace()?.purpose === "export")
+    return exportedRecurrence(cell, recurrence);
   fixed(node, recurrence.x.shape[0]);
   return isPlain
     ? unroll(cell, recurrence)

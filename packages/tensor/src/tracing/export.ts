@@ -1,6 +1,7 @@
 import { NodegradError } from "@nodegrad/base/internal";
 import {
   dropMarkers,
+  enforceChecks,
   input,
   type ModelParts,
   type Named,
@@ -53,7 +54,7 @@ export function traceToOnnx(
     throw new NodegradError("EXPORT_FAILED", where, `${problem} Do that only while this.training is true.`);
   }
   const values = Array.from(results.values(), (tensor) => trace.read(where, viewOf(tensor, where)));
-  const roots = shareCommonNodes(dropMarkers(trace.finish(values, [])));
+  const roots = shareCommonNodes(dropMarkers(enforceChecks(trace.finish(values, []))));
   const outputs = Array.from(results.keys(), (name, index) => ({ name, value: roots[index] }));
 
   const taken = new Set([...inputs.keys(), ...results.keys()]);
