@@ -1,8 +1,10 @@
-import { spawn } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
+import { trainTable } from "@nodegrad/tasks";
 import { expect, test } from "vitest";
 import { resultOf, runNode } from "../../../test-support/child.js";
 import { temporaryFolder } from "../../../test-support/folder.js";
@@ -43,6 +45,35 @@ test("predict prints CSV, and warns apart from it", async () => {
   expect(exit).toBe(0);
   expect(stdout).toMatch(/^signed up,plan,seats,spend,city,prediction,probability\n(.*,(no|yes),[\d.]+\n){5}$/);
   expect(stderr).toMatch(/^Warning: .*"trial".*\n$/);
+});
+
+test("predict holds a batch of predictions at a time, and ends quietly when its reader leaves", async () => {
+  const rows = Array.from({ length: 2000 }, (_, index) => ({ weight: index, shelf: `shelf ${index >> 1}` }));
+  const { folder } = await trainTable(rows, { target: "shelf", epochs: 1, batchSize: 500, out: temporaryFolder() });
+  const weights = Array.from({ length: 6000 }, (_, index) => `${index % 2000}`);
+  const args = ["predict", folder, fileWith(`weight\n${weights.join("\n")}\n`)];
+  const flags = ["--max-old-space-size=100"];
+  const { exit, stdout } = await runNode(COMMAND, args, { flags });
+  expect([exit, stdout.match(/^\d+(?=,shelf)/gm)]).toEqual([0, weights]);
+
+  const child = spawn(process.execPath, [...flags, fileURLToPath(COMMAND), ...args, "--json"]);
+  const [said, [first]] = [text(child.stderr), await once(child.stdout, "data")];
+  child.stdout.destroy();
+  expect(String(first)).toMatch(/^\[\n {2}\{"label":"shelf \d+","probability":[\d.]+,"probabilities":\{"shelf 0"/);
+  expect([await once(child, "close"), await said]).toEqual([[0, null], ""]);
+});
+
+// Each prints more than the one block that the file may hold.
+test.skipIf(process.platform === "win32").each([
+  ["predict", () => ["predict", fixture("parcels-v1/late"), fixture("parcels-v1/parcels.csv")]],
+  ["help", () => ["train", "table", "--help"]],
+])("%s fails if its output is cut short", (_, args) => {
+  const script = ["-c", 'ulimit -f 1; exec "$@" > out.txt', "sh", process.execPath, fileURLToPath(COMMAND), ...args()];
+  const { status, stderr } = spawnSync("sh", script, { cwd: temporaryFolder(), encoding: "utf8" });
+  expect([status, stderr]).toEqual([
+    1,
+    expect.stringMatching(/^error: the output could not be written in full: EFBIG/m),
+  ]);
 });
 
 test.each([

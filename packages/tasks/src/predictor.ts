@@ -6,6 +6,7 @@ import type { ClassPrediction } from "./goals/classification.js";
 import type { ValuePrediction } from "./goals/regression.js";
 import type { EmbeddingPrediction } from "./goals/retrieval.js";
 import { FinishedRun } from "./run/folder.js";
+import { collected } from "./run/predict.js";
 import type { Notation } from "./table/notation.js";
 
 export type Prediction = (ClassPrediction | ValuePrediction | EmbeddingPrediction) & {
@@ -24,7 +25,7 @@ export interface PredictorOptions {
 export interface PredictOptions extends Notation {
   /** For a model of texts, the column that holds them. Default: the one that it was trained on. */
   readonly column?: string;
-  /** Hears of what did not stop the prediction, such as a category that training never saw. */
+  /** Hears of what did not stop the prediction, such as a category that training never saw. Default: a process warning. */
   readonly onWarning?: (message: string) => void;
 }
 
@@ -45,8 +46,14 @@ export interface Predictor {
 export interface OpenedRun {
   readonly labels: readonly string[] | undefined;
   predict(inputs: readonly unknown[], options: PredictOptions): Promise<Prediction[]>;
-  /** `csv` gives the inputs beside their predictions, in pieces. */
-  predictFile(path: string, options: PredictOptions): Promise<{ predictions: Prediction[]; csv(): Iterable<string> }>;
+  predictFile(path: string, options: PredictOptions): Promise<FilePredictions>;
+}
+
+/** They are computed as they are read, so read only one of the two, once. */
+export interface FilePredictions {
+  readonly predictions: AsyncIterable<Prediction>;
+  /** The inputs beside their predictions, in pieces. */
+  csv(): AsyncIterable<string>;
 }
 
 type Opener = (run: FinishedRun, model: OnnxModule) => Promise<OpenedRun>;
@@ -60,7 +67,18 @@ const OPENERS = new Map<string, () => Promise<{ open: Opener }>>([
   ["embeddings", () => import("./text/predict.js")],
 ]);
 
-export function warnerOf({ onWarning = () => {} }: PredictOptions): (message: string) => void {
+const MOST_REMEMBERED = 1000;
+const emitted = new Set<string>();
+
+/** A server that gets the same request again does not log it again. */
+function emitOnce(message: string): void {
+  if (emitted.has(message)) return;
+  if (emitted.size === MOST_REMEMBERED) emitted.clear();
+  emitted.add(message);
+  process.emitWarning(message, "NodegradWarning");
+}
+
+export function warnerOf({ onWarning = emitOnce }: PredictOptions): (message: string) => void {
   if (typeof onWarning !== "function") throw invalidArgument("predict", "onWarning", "a function", onWarning);
   return onWarning;
 }
@@ -88,6 +106,6 @@ export async function load(folder: string | URL, options: PredictorOptions): Pro
     labels: opened.labels && Object.freeze([...opened.labels]),
     predict,
     predictFile: async (path, options = {}) =>
-      (await opened.predictFile(filePath("predictFile", path), options)).predictions,
+      collected((await opened.predictFile(filePath("predictFile", path), options)).predictions),
   };
 }

@@ -1,9 +1,10 @@
 import { cpSync, readFileSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { text as textOf } from "node:stream/consumers";
 import { loadPredictor } from "@nodegrad/tasks";
 import { openRun } from "@nodegrad/tasks/internal";
 import { parse } from "csv-parse/sync";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { expectRejection } from "../../../test-support/expect.js";
 import { temporaryFolder } from "../../../test-support/folder.js";
 import { fileWith } from "./customers.js";
@@ -125,12 +126,19 @@ test("an unseen category is told of, and a string is never taken for a path", as
   await expectRejection(predictor.predict(fileWith(CLEAN)), "BAD_FILE", /must be an object/);
 });
 
+test("without a listener, a warning goes to the process, once", async () => {
+  const emit = vi.spyOn(process, "emitWarning").mockImplementation(() => {});
+  onTestFinished(() => emit.mockRestore());
+  for (const _ of [1, 2]) await predictor.predict({ ...OBJECTS[0], city: "Atlantis" });
+  expect(emit.mock.calls).toEqual([[expect.stringMatching(/"city".*"Atlantis"/), "NodegradWarning"]]);
+});
+
 test("predicted CSV keeps the file's notation, and text stays text", async () => {
   const notes = ["=SUM(A1:A9)", "@team", "+44 call back", "- see above", 'two\nlines; "quoted"'];
   const lines = SEMICOLONS.trim().split("\n");
   const text = lines.map((line, row) => `${line};"${row ? notes[row - 1].replaceAll('"', '""') : "prediction"}"\n`);
   const { csv } = await (await openRun(fixture("churn-v1"), {})).predictFile(fileWith(text.join("")), {});
-  const rows = parse([...csv()].join(""), { delimiter: ";", columns: true });
+  const rows = parse(await textOf(csv()), { delimiter: ";", columns: true });
   expect(rows.map((row) => row.prediction)).toEqual([...notes.slice(0, 4).map((note) => `'${note}`), notes[4]]);
   expect(rows.map((row) => row.prediction_)).toEqual(clean.map(({ label }) => label));
   expect(rows[4]).toMatchObject({ spend: "-43,13", probability: expect.stringMatching(/^(0,\d+|1)$/) });

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { text as textOf } from "node:stream/consumers";
 import { loadPredictor, trainEmbeddings, trainText } from "@nodegrad/tasks";
 import { openRun } from "@nodegrad/tasks/internal";
 import { parse } from "csv-parse/sync";
@@ -56,7 +57,7 @@ test("predicted CSV gives back what the file held", async () => {
   await trainText(TICKETS, { text: "body", target: "team", from, out, freeze: true, epochs: 1 });
   const run = await openRun(out, {});
   const predicted = async (text: string, name?: string) =>
-    parse([...(await run.predictFile(fileWith(text, name), {})).csv()].join(""), { columns: true });
+    parse(await textOf((await run.predictFile(fileWith(text, name), {})).csv()), { columns: true });
 
   const body = 'w1 \\": 1234567890123456789, w2';
   const line = `{"id": 1234567890123456789, "body": ${JSON.stringify(body)}, "tags": ["a", {"b": 1}]}`;

@@ -2,7 +2,7 @@ import { cpus, totalmem } from "node:os";
 import { allDevices, type Device, gpuProperties, isLocked, webgpuDevice, whyUnusable } from "@nodegrad/device";
 import { threadCount } from "@nodegrad/runtime";
 import type { Command } from "commander";
-import { printJson } from "./output.js";
+import { printJson, printLine } from "./output.js";
 
 function propertiesOf(device: Device): { readonly details: string; readonly properties: object } {
   const size = (bytes: number): string => `${(bytes / 2 ** 30).toFixed(1)} GiB`;
@@ -35,8 +35,8 @@ export function addDevices(program: Command): void {
       }));
       if (json) return printJson(entries.map(({ details: _, ...entry }) => entry));
       for (const { device, details, locked, problem } of entries) {
-        console.log(`${device.padEnd(7)} ${(problem ? "unusable" : locked ? "locked" : "ready").padEnd(9)} ${details}`);
-        if (problem) for (const line of [problem.cause, problem.cure]) console.log(`${" ".repeat(18)}${line}`);
+        printLine(`${device.padEnd(7)} ${(problem ? "unusable" : locked ? "locked" : "ready").padEnd(9)} ${details}`);
+        if (problem) for (const line of [problem.cause, problem.cure]) printLine(`${" ".repeat(18)}${line}`);
       }
     });
 }

@@ -1,7 +1,7 @@
 import type { OnnxPort } from "@nodegrad/onnx";
 import { type Inspection, inspectModel } from "@nodegrad/tasks";
 import type { Command } from "commander";
-import { printJson } from "./output.js";
+import { printJson, printLine } from "./output.js";
 
 const MOST_LINES = 20;
 
@@ -19,12 +19,12 @@ function print(inspection: Inspection, all: boolean): void {
   const section = (heading: string, rows: readonly (readonly [string, string])[]): void => {
     const shown = all ? rows : rows.slice(-MOST_LINES);
     const width = shown.reduce((most, [name]) => Math.max(most, Math.min(name.length, 70)), 0);
-    console.log(`\n${heading}`);
-    if (shown.length < rows.length) console.log(`  (${rows.length - shown.length} more come first; --all lists them)`);
-    for (const [name, note] of shown) console.log(printable(`  ${name.padEnd(width)}  ${note}`));
+    printLine(`\n${heading}`);
+    if (shown.length < rows.length) printLine(`  (${rows.length - shown.length} more come first; --all lists them)`);
+    for (const [name, note] of shown) printLine(printable(`  ${name.padEnd(width)}  ${note}`));
   };
   const typed = (ports: readonly OnnxPort[]) => ports.map((port) => [port.name, typeOf(port)] as const);
-  console.log(printable(file));
+  printLine(printable(file));
   section("Inputs", typed(inputs));
   section("Outputs", typed(outputs));
   section(`Parameters: ${parameterCount.toLocaleString("en-US")} in ${parameters.length} tensors`, typed(parameters));
@@ -32,8 +32,8 @@ function print(inspection: Inspection, all: boolean): void {
     "Tensors to cut at, with --cut",
     cuts.map(({ name, type }) => [name, name === defaultCut ? `${type}, the default` : type]),
   );
-  if (untrainable.problem) console.log(`\nWhat can be trained is not known: ${printable(untrainable.problem)}`);
-  else if (untrainable.nodes.length === 0) console.log("\nNo node stands in a gradient's way.");
+  if (untrainable.problem) printLine(`\nWhat can be trained is not known: ${printable(untrainable.problem)}`);
+  else if (untrainable.nodes.length === 0) printLine("\nNo node stands in a gradient's way.");
   else
     section(
       "No gradient crosses these nodes, so train with --freeze, or cut before them",

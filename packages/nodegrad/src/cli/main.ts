@@ -2,7 +2,7 @@ import { createRequire } from "node:module";
 import { Command } from "commander";
 import { addDevices } from "./devices.js";
 import { addInspect } from "./inspect.js";
-import { reportFailure } from "./output.js";
+import { output, reportFailure } from "./output.js";
 import { addPredict } from "./predict.js";
 import { addTrain } from "./train.js";
 
@@ -10,13 +10,16 @@ const { version } = createRequire(import.meta.url)("../../package.json");
 
 const program = new Command("nodegrad")
   .description("Train a model on your own files, and predict with it.")
+  .configureOutput({ writeOut: (text) => output.write(text) })
   .version(version)
   .exitOverride();
 for (const add of [addTrain, addPredict, addInspect, addDevices]) add(program);
 
 // A reader such as `head` may leave before the end.
-process.stdout.on("error", (error: NodeJS.ErrnoException) => {
-  process.exit(error.code === "EPIPE" ? 0 : reportFailure(error, false));
+output.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code === "EPIPE") process.exit();
+  process.stderr.write(`error: the output could not be written in full: ${error.message}\n`);
+  process.exit(1);
 });
 
 await program.parseAsync().catch((error: unknown) => {

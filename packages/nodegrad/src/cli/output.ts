@@ -1,4 +1,7 @@
+import { writeFileSync } from "node:fs";
+import { Socket } from "node:net";
 import { constants } from "node:os";
+import { Writable } from "node:stream";
 import { inspect } from "node:util";
 import { DeviceError } from "@nodegrad/device";
 import { RuntimeError } from "@nodegrad/runtime";
@@ -16,8 +19,30 @@ export class Stopped extends Error {
   }
 }
 
+/**
+ * Standard output, for every command. On a file, `process.stdout` takes a write that a full disk cut short for a whole
+ * one. `writeFileSync` goes on with the rest, and so meets the error.
+ */
+export const output: Writable =
+  process.stdout instanceof Socket
+    ? process.stdout
+    : new Writable({
+        write(chunk: Buffer, _encoding, done) {
+          try {
+            writeFileSync(1, chunk);
+          } catch (error) {
+            return done(error as Error);
+          }
+          done();
+        },
+      });
+
+export function printLine(line: string): void {
+  output.write(`${line}\n`);
+}
+
 export function printJson(value: unknown): void {
-  process.stdout.write(`${JSON.stringify(value, undefined, 2)}\n`);
+  printLine(JSON.stringify(value, undefined, 2));
 }
 
 function isExpected(error: unknown): error is Error & { code: string } {

@@ -1,14 +1,24 @@
-import { Readable } from "node:stream";
-import { pipeline } from "node:stream/promises";
+import { once } from "node:events";
 import { openRun } from "@nodegrad/tasks/internal";
 import type { Command } from "commander";
 import { withNotation } from "./options.js";
+import { output } from "./output.js";
 
-/** In pieces, as a long table's predictions would not fit in one string. */
-function* asJson(items: readonly unknown[]): Iterable<string> {
-  yield "[";
-  for (const [index, item] of items.entries()) yield `${index > 0 ? "," : ""}\n  ${JSON.stringify(item)}`;
-  yield "\n]\n";
+const PIECE = 2 ** 16;
+
+/** In pieces that end with a line, so that an error which cuts the array short has lines of its own. */
+async function* asJson(items: AsyncIterable<unknown>): AsyncIterable<string> {
+  let [piece, isFirst] = ["[", true];
+  for await (const item of items) {
+    piece += isFirst ? "\n" : ",\n";
+    if (piece.length >= PIECE) {
+      yield piece;
+      piece = "";
+    }
+    piece += `  ${JSON.stringify(item)}`;
+    isFirst = false;
+  }
+  yield `${piece}\n]\n`;
 }
 
 export function addPredict(program: Command): void {
@@ -30,6 +40,7 @@ export function addPredict(program: Command): void {
         ...options,
         onWarning,
       });
-      await pipeline(Readable.from(json ? asJson(predictions) : csv()), process.stdout, { end: false });
+      for await (const piece of json ? asJson(predictions) : csv())
+        if (!output.write(piece)) await once(output, "drain");
     });
 }

@@ -16,7 +16,7 @@ import { headline, listenForStop } from "@nodegrad/tasks/internal";
 import { NodegradError } from "@nodegrad/tensor";
 import { type Command, Option } from "commander";
 import { numbers, positiveNumber, repeated, wholeNumber, withNotation } from "./options.js";
-import { printJson, Stopped } from "./output.js";
+import { printJson, printLine, Stopped } from "./output.js";
 
 const FROM = "a pretrained model: an ONNX file, its folder, or its name on Hugging Face";
 const CUT = "the model's tensor to take as features; `nodegrad inspect` lists them";
@@ -111,8 +111,8 @@ function asRecipe<Options extends RunOptions>(
         .finally(stop.close);
       if (json) return printJson(result);
       if (quiet) for (const warning of result.warnings) console.error(`Warning: ${warning}`);
-      console.log(`Held-out ${headline(result.metrics)}, at epoch ${result.metrics.bestEpoch}.`);
-      console.log(`Report: ${join(result.folder, "report.html")}`);
+      printLine(`Held-out ${headline(result.metrics)}, at epoch ${result.metrics.bestEpoch}.`);
+      printLine(`Report: ${join(result.folder, "report.html")}`);
     });
 }
 

@@ -1,3 +1,4 @@
+import { type Tensor, tensor } from "@nodegrad/tensor";
 import { html, type Section } from "../report/html.js";
 import type { Assessment } from "../run/recipe.js";
 import { percent, quoted, shortened, whole } from "../run/words.js";
@@ -41,30 +42,50 @@ function sum(values: readonly number[]): number {
   return values.reduce((total, value) => total + value, 0);
 }
 
-function softmax(logits: Float32Array): number[] {
-  const most = Math.max(...logits);
-  const powers = Array.from(logits, (logit) => Math.exp(logit - most));
-  const total = sum(powers);
-  return powers.map((power) => power / total);
+/** The likeliest class, and the softmax of any. */
+function chancesOf(logits: Float32Array): { best: number; of(id: number): number } {
+  let [best, total] = [0, 0];
+  for (let id = 1; id < logits.length; id++) if (logits[id] > logits[best]) best = id;
+  for (let id = 0; id < logits.length; id++) total += Math.exp(logits[id] - logits[best]);
+  return { best, of: (id) => Math.exp(logits[id] - logits[best]) / total };
 }
 
+/** `probabilities` is built when it is read, since CSV has no use for it and it may have a thousand entries. */
 export function classPrediction(labels: readonly string[], logits: Float32Array): ClassPrediction {
-  const shares = softmax(logits);
-  const best = greatest(shares);
-  const probabilities = Object.fromEntries(labels.map((label, id) => [label, shares[id]]));
-  return { label: labels[best], probability: shares[best], probabilities };
+  const { best, of } = chancesOf(logits);
+  return {
+    label: labels[best],
+    probability: of(best),
+    get probabilities() {
+      return Object.fromEntries(labels.map((label, id) => [label, of(id)]));
+    },
+  };
 }
 
-/** `training` and `actual` are class ids, and `logits` has a row for each of `actual`. */
+/** Passes each batch of the validation samples' logits through `reduce`, in order, and joins what that gives. */
+export type OverLogits = (reduce: (logits: Tensor) => Tensor) => Promise<Float32Array>;
+
+/** `training` and `actual` are class ids. Of a sample's logits, only what the report shows is kept. */
 export async function assessClasses(
   labels: readonly string[],
   training: Int32Array,
   actual: Int32Array,
-  logits: Float32Array,
+  overLogits: OverLogits,
   view: SampleView,
 ): Promise<Assessment> {
-  const sharesAt = (place: number) => softmax(logits.subarray(place * labels.length, (place + 1) * labels.length));
-  const predicted = actual.map((_, place) => greatest(sharesAt(place)));
+  const [predicted, badness] = [new Int32Array(actual.length), new Float64Array(actual.length)];
+  let done = 0;
+  const confidences = await overLogits((batch) => {
+    const logits = batch.copyTo("cpu").data() as Float32Array;
+    const greatestChances = new Float32Array(batch.shape[0]).map((_, row) => {
+      const { best, of } = chancesOf(logits.subarray(row * labels.length, (row + 1) * labels.length));
+      const place = done++;
+      predicted[place] = best;
+      badness[place] = best === actual[place] ? 0 : 1 - of(actual[place]);
+      return of(best);
+    });
+    return tensor(greatestChances, { device: "cpu" });
+  });
   const confusion = labels.map(() => labels.map(() => 0));
   for (const [place, id] of actual.entries()) confusion[id][predicted[place]]++;
   const sizes = labels.map(() => 0);
@@ -75,11 +96,10 @@ export async function assessClasses(
   const recalls = confusion.flatMap((row, id) => (sum(row) > 0 ? [row[id] / sum(row)] : []));
   const [accuracy, balancedAccuracy] = [right / actual.length, sum(recalls) / recalls.length];
   const baseline = { accuracy: sum(confusion[commonest]) / actual.length, label: labels[commonest] };
-  const badness = Float64Array.from(actual, (id, place) => (id === predicted[place] ? 0 : 1 - sharesAt(place)[id]));
   const verdict = (place: number) => [
     shortened(labels[actual[place]], 40),
     shortened(labels[predicted[place]], 40),
-    percent(sharesAt(place)[predicted[place]]),
+    percent(confidences[place]),
   ];
   const note = "Wrong answers, from the one that gave the actual label the least chance. Some may be wrong labels.";
   return {

@@ -5,7 +5,7 @@ import type { OnnxModule } from "@nodegrad/onnx";
 import { classPrediction, isLabels, LABELS_FILE } from "../goals/classification.js";
 import { type OpenedRun, warnerOf } from "../predictor.js";
 import { type FinishedRun, PREPROCESSING_FILE } from "../run/folder.js";
-import { outputRows } from "../run/predict.js";
+import { collected, inWindows, outputRows } from "../run/predict.js";
 import { CellReader } from "../table/cells/reader.js";
 import { csvOf } from "../table/write.js";
 import { decode, type Image } from "./decode.js";
@@ -46,12 +46,14 @@ export async function open(run: FinishedRun, model: OnnxModule): Promise<OpenedR
         if (isUint8Array(bytes)) return { name: `image ${index + 1}`, bytes };
         throw invalidArgument(WHERE, `image ${index + 1}`, "an image file's bytes (predictFile takes a path)", bytes);
       });
-      return classify(images);
+      return collected(inWindows(images, classify));
     },
     predictFile: async (path, options) => {
       checkOptions(WHERE, options, ["onWarning"]);
       const files = await imagesAt(path, warnerOf(options));
-      const predictions = (await classify(files)).map((prediction, index) => ({ file: files[index], ...prediction }));
+      const predictions = inWindows(files, async (some) =>
+        (await classify(some)).map((prediction, index) => Object.assign(prediction, { file: some[index] })),
+      );
       const columns = [{ name: "file", at: (row: number) => files[row] }];
       const reader = new CellReader(
         { source: path, columns, rowNumbers: files.map((_, row) => row + 1) },

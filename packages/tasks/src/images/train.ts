@@ -4,7 +4,7 @@ import { filePath } from "@nodegrad/base/internal";
 import type { Module } from "@nodegrad/layers";
 import { BATCH_SIZE, classifierPlan, HEAD_DEFAULTS, type Mode } from "../backbone/classifier.js";
 import { epochsFor } from "../backbone/schedule.js";
-import { assessClasses, LABELS_FILE } from "../goals/classification.js";
+import { assessClasses, LABELS_FILE, type OverLogits } from "../goals/classification.js";
 import { html, table } from "../report/html.js";
 import { PREPROCESSING_FILE } from "../run/folder.js";
 import type { Defaults } from "../run/options.js";
@@ -81,7 +81,7 @@ async function planFor<Body extends Module>(
       .digest("hex"),
     defaults: (batchSize) => defaultsFor(mode, encoder.learningRate, split.training.length, batchSize),
     assess: async (model, outputs) => {
-      const scores = await outputs((inputs) => logits(model, inputs));
+      const scores: OverLogits = (reduce) => outputs((inputs) => reduce(logits(model, inputs)));
       const [training, actual] = [split.training, split.validation].map((part) => part.map((sample) => ids[sample]));
       const pathAt = (place: number): string => paths[split.validation[place]];
       const cells = async (place: number) => [

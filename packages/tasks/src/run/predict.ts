@@ -1,11 +1,13 @@
 import { setImmediate } from "node:timers/promises";
 import type { OnnxModule } from "@nodegrad/onnx";
 import { deviceOf, deviceOrDefault } from "@nodegrad/tensor/internal";
+import type { Prediction } from "../predictor.js";
 import type { Batch } from "./batches.js";
 
 /** Each size is compiled once, so a batch is padded to this one, unless so few are left that they go singly. */
 const BATCH_SIZE = 16;
 const FEW = 3;
+const WINDOW = 64 * BATCH_SIZE;
 
 /** The model's output for each item. `batchOf` gets a batch's items, the last of which may be repeated. */
 export async function outputRows<Item>(
@@ -26,4 +28,19 @@ export async function outputRows<Item>(
     for (let row = 0; row < Math.min(size, left); row++) rows.push(data.slice(row * width, (row + 1) * width));
   }
   return rows;
+}
+
+/** Predicts so many items at a time that they make good batches, and their outputs still take little memory. */
+export async function* inWindows<Item>(
+  items: readonly Item[],
+  predict: (items: readonly Item[]) => Promise<readonly Prediction[]>,
+): AsyncIterable<Prediction> {
+  for (let begin = 0; begin < items.length; begin += WINDOW) yield* await predict(items.slice(begin, begin + WINDOW));
+}
+
+/** As plain data: the copy works out what a prediction leaves until it is read. */
+export async function collected(predictions: AsyncIterable<Prediction>): Promise<Prediction[]> {
+  const all: Prediction[] = [];
+  for await (const prediction of predictions) all.push({ ...prediction });
+  return all;
 }

@@ -1,6 +1,6 @@
 import { crossEntropy, mseLoss } from "@nodegrad/layers";
 import { NodegradError, type Tensor, tensor } from "@nodegrad/tensor";
-import { assessClasses, LABELS_FILE } from "../goals/classification.js";
+import { assessClasses, LABELS_FILE, type OverLogits } from "../goals/classification.js";
 import type { SampleView } from "../goals/mistakes.js";
 import { assessValues } from "../goals/regression.js";
 import type { Assessment, Context } from "../run/recipe.js";
@@ -20,7 +20,7 @@ export interface Goal {
   readonly answers: Int32Array | Float32Array;
   batch(samples: Int32Array): Tensor;
   loss(output: Tensor, answers: Tensor): Tensor;
-  assess(outputs: Float32Array, view: SampleView): Promise<Assessment>;
+  assess(outputs: OverLogits, view: SampleView): Promise<Assessment>;
 }
 
 function unusable([{ reader, column }]: readonly Labelled[], problem: string): NodegradError {
@@ -80,11 +80,11 @@ export function regression(parts: readonly Labelled[], fixed: Split | undefined,
       return tensor(batch, { shape: [samples.length, 1], device: "cpu" });
     },
     loss: (output, wanted) => mseLoss(output, wanted),
-    assess: (outputs, view) =>
+    assess: async (outputs, view) =>
       assessValues(
         mean,
         of(split.validation),
-        Float64Array.from(outputs, (output) => mean + scale * output),
+        Float64Array.from(await outputs((batch) => batch), (output) => mean + scale * output),
         view,
       ),
   };

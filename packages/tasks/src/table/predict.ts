@@ -6,6 +6,7 @@ import { classPrediction, isLabels, LABELS_FILE } from "../goals/classification.
 import { type OpenedRun, type Prediction, type PredictOptions, warnerOf } from "../predictor.js";
 import { range } from "../run/batches.js";
 import { type FinishedRun, PREPROCESSING_FILE } from "../run/folder.js";
+import { collected } from "../run/predict.js";
 import { CellReader } from "./cells/reader.js";
 import { EncodedRows } from "./encode.js";
 import { isPreprocessing } from "./features.js";
@@ -36,6 +37,19 @@ export async function open(run: FinishedRun, model: OnnxModule): Promise<OpenedR
       ? { value: target.mean + target.scale * output[0] }
       : classPrediction(labels ?? [], output);
 
+  async function* stream(encoded: EncodedRows, rows: Int32Array): AsyncIterable<Prediction> {
+    for (let done = 0; done < rows.length; ) {
+      if (done > 0) await setImmediate();
+      const size = BATCH_SIZES.find((size) => size >= rows.length - done) ?? Math.max(...BATCH_SIZES);
+      const batch = rows.subarray(done, done + size);
+      const [result] = Object.values(model.forward(encoded.batch(batch, size).copyTo(device)));
+      const data = (result.copyTo("cpu").data() as Float32Array).slice();
+      for (const place of batch.keys()) yield decode(data.subarray(place * outputs, (place + 1) * outputs));
+      done += size;
+    }
+  }
+
+  /** Every cell is read first, so that a faulty one is named before there is any output. */
   async function predict(source: TableSource, options: PredictOptions) {
     checkOptions(WHERE, options, [...NOTATION_OPTIONS, "onWarning"]);
     checkNotation(WHERE, options);
@@ -43,23 +57,14 @@ export async function open(run: FinishedRun, model: OnnxModule): Promise<OpenedR
     const table = await readTable(WHERE, "the input", source, names, { warn: onWarning });
     const reader = new CellReader(totalIsCategory ? table : withoutTotal(table, onWarning), options);
     const rows = range(reader.table.rowNumbers.length);
-    const predictions: Prediction[] = [];
-    if (rows.length === 0 && reader.table.columns.length === 0) return { reader, predictions };
-    const encoded = new EncodedRows(features, rows.length).append(reader, rows, onWarning);
-    while (predictions.length < rows.length) {
-      if (predictions.length > 0) await setImmediate();
-      const size = BATCH_SIZES.find((size) => size >= rows.length - predictions.length) ?? Math.max(...BATCH_SIZES);
-      const batch = rows.subarray(predictions.length, predictions.length + size);
-      const [result] = Object.values(model.forward(encoded.batch(batch, size).copyTo(device)));
-      const data = result.copyTo("cpu").data() as Float32Array;
-      for (const place of batch.keys()) predictions.push(decode(data.subarray(place * outputs, (place + 1) * outputs)));
-    }
-    return { reader, predictions };
+    const encoded = new EncodedRows(features, rows.length);
+    if (rows.length > 0 || reader.table.columns.length > 0) encoded.append(reader, rows, onWarning);
+    return { reader, predictions: stream(encoded, rows) };
   }
 
   return {
     labels,
-    predict: async (inputs, options) => (await predict(inputs, options)).predictions,
+    predict: async (inputs, options) => collected((await predict(inputs, options)).predictions),
     predictFile: async (path, options) => {
       const { reader, predictions } = await predict(path, options);
       return { predictions, csv: () => csvOf(reader, predictions, labels ? "label" : "value") };

@@ -54,7 +54,7 @@ async function planFor(
     defaults: (batchSize) => defaultsFor(split.training.length, batchSize),
     build: () => new Sequential(...hidden(encoded.width), ...hidden(HIDDEN), new Linear(HIDDEN, output.size)),
     loss: (model, { x, y }) => goal.loss(model.forward(x), y),
-    assess: async (model, outputs) => goal.assess(await outputs(({ x }) => model.forward(x)), view),
+    assess: (model, outputs) => goal.assess((reduce) => outputs(({ x }) => reduce(model.forward(x))), view),
     save: (model, path) =>
       saveOnnx(path, model, {
         inputs: { features: encoded.batch(split.training.subarray(0, 2)) },

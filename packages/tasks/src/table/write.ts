@@ -4,7 +4,7 @@ import { readNumber } from "./cells/numbers.js";
 import type { CellReader } from "./cells/reader.js";
 import { type Cell, fold } from "./table.js";
 
-const ROWS_PER_PIECE = 4096;
+const ROWS_PER_PIECE = 256;
 const FORMULA = /^\s*[=+\-@＝＋－＠]./s;
 
 /** An apostrophe keeps a spreadsheet from running text as a formula. The library's own option would also mark -5. */
@@ -16,11 +16,11 @@ function asText(cell: Cell): string {
 const HEADINGS = { label: ["prediction", "probability"], value: ["prediction"], embedding: ["embedding"] };
 
 /** The table with its predictions as further columns, in its own delimiter and decimal mark. */
-export function* csvOf(
+export async function* csvOf(
   reader: CellReader,
-  predictions: readonly Prediction[],
+  predictions: AsyncIterable<Prediction>,
   kind: keyof typeof HEADINGS,
-): Iterable<string> {
+): AsyncIterable<string> {
   const [{ columns, delimiter: own = "," }, shown] = [reader.table, reader.decimalOfTable()];
   // A single column shows no delimiter. It was read with whichever its cells lack.
   const delimiter = columns.length === 1 && shown !== "," ? "," : own;
@@ -38,11 +38,12 @@ export function* csvOf(
     return value === undefined ? [label, number(Number(probability.toFixed(6)))] : [number(value)];
   };
 
-  yield write([[...columns.map(({ name }) => name), ...HEADINGS[kind].map(unused)]]);
-  for (let begin = 0; begin < predictions.length; begin += ROWS_PER_PIECE) {
-    const rows = predictions
-      .slice(begin, begin + ROWS_PER_PIECE)
-      .map((prediction, place) => [...columns.map((column) => column.at(begin + place)), ...cellsOf(prediction)]);
+  let [rows, done]: [Cell[][], number] = [[[...columns.map(({ name }) => name), ...HEADINGS[kind].map(unused)]], 0];
+  for await (const prediction of predictions) {
+    rows.push([...columns.map((column) => column.at(done)), ...cellsOf(prediction)]);
+    if (++done % ROWS_PER_PIECE > 0) continue;
     yield write(rows);
+    rows = [];
   }
+  if (rows.length > 0) yield write(rows);
 }

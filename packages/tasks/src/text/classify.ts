@@ -93,7 +93,7 @@ async function planFor(data: TableSource, options: TextOptions, context: Context
     assess: async (model, outputs) => {
       const { indices } = plan.validation;
       const [training, actual] = [split.training, indices].map((part) => part.map((sample) => ids[sample]));
-      return assessClasses(labels, training, actual, await outputs((inputs) => logits(model, inputs)), {
+      return assessClasses(labels, training, actual, (reduce) => outputs((inputs) => reduce(logits(model, inputs))), {
         headings: ["row", column],
         cells: (place) => [rowNumbers[indices[place]], excerpt(texts[indices[place]])],
       });

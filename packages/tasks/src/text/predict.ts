@@ -6,7 +6,7 @@ import { classPrediction, isLabels, LABELS_FILE } from "../goals/classification.
 import { type OpenedRun, type Prediction, type PredictOptions, warnerOf } from "../predictor.js";
 import { type Batch, range } from "../run/batches.js";
 import { type FinishedRun, PREPROCESSING_FILE } from "../run/folder.js";
-import { outputRows } from "../run/predict.js";
+import { collected, inWindows, outputRows } from "../run/predict.js";
 import { counted, whole } from "../run/words.js";
 import { CellReader } from "../table/cells/reader.js";
 import { checkNotation, NOTATION_OPTIONS } from "../table/notation.js";
@@ -55,10 +55,18 @@ export async function open(run: FinishedRun, model: OnnxModule): Promise<OpenedR
   const tokens = new Tokens(run.folder, definition, config, maxLength, inputs);
   const forward = labels ? undefined : (batch: Batch) => normalize(pooled(model, batch, pooling));
 
-  async function predict(texts: readonly string[], options: PredictOptions): Promise<Prediction[]> {
-    const [warn, encoded] = [warnerOf(options), texts.map((text) => tokens.encode(text))];
-    const cutOff = encoded.filter(({ isCut }) => isCut).length;
+  async function* predict(texts: readonly string[], options: PredictOptions): AsyncIterable<Prediction> {
+    const warn = warnerOf(options);
+    let cutOff = 0;
+    yield* inWindows(texts, (some) => {
+      const encoded = some.map((text) => tokens.encode(text));
+      cutOff += encoded.filter(({ isCut }) => isCut).length;
+      return predictEncoded(encoded);
+    });
     if (cutOff > 0) warn(`The model sees only the first ${whole(maxLength)} tokens of ${counted(cutOff, "text")}.`);
+  }
+
+  async function predictEncoded(encoded: readonly ReturnType<Tokens["encode"]>[]): Promise<Prediction[]> {
     const order = Array.from(encoded.keys()).sort((a, b) => encoded[a].ids.length - encoded[b].ids.length);
     const rows = await outputRows(
       model,
@@ -66,7 +74,7 @@ export async function open(run: FinishedRun, model: OnnxModule): Promise<OpenedR
       (batch) => tokens.batch(batch.map((index) => encoded[index].ids)),
       forward,
     );
-    const predictions = new Array<Prediction>(texts.length);
+    const predictions = new Array<Prediction>(encoded.length);
     for (const [place, row] of rows.entries())
       predictions[order[place]] = labels ? classPrediction(labels, row) : { embedding: Array.from(row) };
     return predictions;
@@ -75,22 +83,23 @@ export async function open(run: FinishedRun, model: OnnxModule): Promise<OpenedR
   async function predictTable(source: TableSource, options: PredictOptions) {
     const names = options.column === undefined ? columns : [options.column];
     const table = await readTable(WHERE, "the input", source, names, { warn: warnerOf(options) });
-    if (table.columns.length === 0 && table.rowNumbers.length === 0) return { table, predictions: [] };
+    if (table.columns.length === 0 && table.rowNumbers.length === 0)
+      return { table, predictions: predict([], options) };
     const name = names.find((name) => columnsNamed(table.columns, name).length > 0) ?? names[0];
-    return { table, predictions: await predict(textsOf(table, name, range(table.rowNumbers.length)), options) };
+    return { table, predictions: predict(textsOf(table, name, range(table.rowNumbers.length)), options) };
   }
 
   return {
     labels,
     predict: async (given, options) => {
       checkPredictOptions(options);
-      if (isRecord(given[0])) return (await predictTable(given, options)).predictions;
+      if (isRecord(given[0])) return collected((await predictTable(given, options)).predictions);
       const texts = Array.from(given, (text, index) => {
         if (typeof text !== "string") throw invalidArgument(WHERE, `text ${index + 1}`, "a string", text);
         if (text.length > MOST_CHARACTERS) throw new NodegradError("TOO_LARGE", WHERE, `text ${index + 1} ${TOO_LONG}`);
         return text;
       });
-      return predict(texts, options);
+      return collected(predict(texts, options));
     },
     predictFile: async (path, options) => {
       checkPredictOptions(options);
