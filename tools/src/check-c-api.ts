@@ -20,7 +20,9 @@ const declared = Array.from(
   body.matchAll(/([^;(]+)\(\s*\*\s*(\w+)\)\(([^;]*)\)\s*;/g),
   ([, result, name, parameters]) => ({
     name,
-    signature: [result, ...parameters.split(",")].map((part) => kindOf(part.trim())).join(" "),
+    signature: [result, ...(parameters === "void" ? [] : parameters.split(","))]
+      .map((part) => kindOf(part.trim()))
+      .join(" "),
   }),
 );
 if (declared.length !== body.split(";").length - 1) throw new Error("Some members of OrtApi were not understood.");

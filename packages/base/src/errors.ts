@@ -5,6 +5,7 @@ export type ErrorCode =
   | "DEVICE_MISMATCH"
   | "INDEX_OUT_OF_RANGE"
   | "TOO_LARGE"
+  | "OUT_OF_MEMORY"
   | "NOT_DIFFERENTIABLE"
   | "NOT_FINITE"
   | "TRACED_VALUE"

@@ -1,5 +1,5 @@
-import { RuntimeError } from "./errors.js";
-import { API_VERSION, FUNCTION_TABLE, type Parameter, type Result } from "./function-table.js";
+import { failureOf } from "./errors.js";
+import { API_VERSION, FUNCTION_TABLE, GET_ENV_CONFIG_ENTRIES, type Parameter, type Result } from "./function-table.js";
 import { koffi, openLibrary } from "./library.js";
 
 export type Pointer = bigint;
@@ -14,7 +14,7 @@ type Arguments<P> = { [I in keyof P]: ArgumentTypes[P[I] & keyof ArgumentTypes] 
 type Signature<E> = E extends readonly [number, Result, ...infer P, "out"]
   ? (...args: Arguments<P>) => Pointer
   : E extends readonly [number, infer R, ...infer P]
-    ? (...args: Arguments<P>) => R extends "string" ? string : undefined
+    ? (...args: Arguments<P>) => R extends "string" ? string : R extends "pointer" ? Pointer : undefined
     : never;
 
 /** The C API as JavaScript functions: a failed status is thrown, and an `out` parameter is the result. */
@@ -53,6 +53,19 @@ export function functionAddresses(names: readonly (keyof typeof FUNCTION_TABLE)[
   return names.map((name) => koffi().decode(api().table, FUNCTION_TABLE[name][0] * POINTER_BYTES, "void *"));
 }
 
+/** One value of an `OrtKeyValuePairs`, which it frees. */
+export function takeValue(pairs: Pointer, key: string): string | null {
+  const value = api().GetKeyValue(pairs, key);
+  api().ReleaseKeyValuePairs(pairs);
+  return value;
+}
+
+/** What the environment's creator set for a key. */
+export function environmentEntry(key: string): string | null {
+  const native = functionAt(api().GetEpApi(), GET_ENV_CONFIG_ENTRIES, "status", ["out"]);
+  return takeValue(throwing("GetEnvConfigEntries", native, true)() as Pointer, key);
+}
+
 function loadApi(): Api {
   const base: Pointer = openLibrary().func("OrtGetApiBase", "void *", [])();
   const table = functionAt(base, 0, "pointer", ["int"])(API_VERSION) as Pointer;
@@ -67,7 +80,7 @@ function loadApi(): Api {
 function functionAt(
   table: Pointer,
   position: number,
-  result: Result | "pointer",
+  result: Result,
   parameters: readonly Parameter[],
 ): NativeFunction {
   const { decode, proto } = koffi();
@@ -82,6 +95,6 @@ function throwing(name: string, native: NativeFunction, hasOut: boolean): Native
     if (!status) return hasOut ? out[0] : undefined;
     const message = api().GetErrorMessage(status);
     api().ReleaseStatus(status);
-    throw new RuntimeError("RUNTIME_FAILURE", `ONNX Runtime failed in ${name}: ${message}`);
+    throw failureOf(name, message);
   };
 }

@@ -1,7 +1,9 @@
 import { api } from "./api.js";
 import { RuntimeError } from "./errors.js";
-import { Region, stringArray } from "./memory.js";
+import { free, owned } from "./lifetime.js";
+import { Region } from "./memory.js";
 import { type Gpu, sameGpu } from "./providers.js";
+import { stringArray } from "./strings.js";
 
 /** One input or output of a session. */
 export interface Port {
@@ -50,13 +52,14 @@ export class Bindings {
       if (memory.id === this.#boundIds[index]) continue;
       this.#unbind(index);
       const shape = this.#shapes[index];
-      this.values[index] = api().CreateTensorWithDataAsOrtValue(
+      const value = api().CreateTensorWithDataAsOrtValue(
         ...memory.locate(ports[index].offset),
         this.#byteLengths[index],
         shape,
         shape.length,
         ports[index].elementType,
       );
+      this.values[index] = owned("ReleaseValue", value);
       this.#boundIds[index] = memory.id;
     }
   }
@@ -79,7 +82,7 @@ export class Bindings {
 
   #unbind(index: number): void {
     if (this.#boundIds[index] === 0) return;
-    api().ReleaseValue(this.values[index]);
+    free("ReleaseValue", this.values[index]);
     this.#boundIds[index] = 0;
   }
 }

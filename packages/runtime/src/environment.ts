@@ -1,17 +1,23 @@
-import { api, type Pointer } from "./api.js";
+import { api, environmentEntry, type Pointer } from "./api.js";
+import { ARENA_ALLOCATOR, DEFAULT_MEMORY, shareArena } from "./arena.js";
+import { API_VERSION } from "./function-table.js";
+import { koffi } from "./library.js";
+import { owned } from "./lifetime.js";
 import { CAN_FLUSH_SUBNORMALS } from "./subnormals.js";
 import { fixThreadCount } from "./threads/count.js";
 
 /** Failures come back as statuses, so the runtime need not print them as well. */
 export const LOG_FATAL_ONLY = 4;
 const LOG_ERRORS = 3;
-export const ARENA_ALLOCATOR = 1;
-export const DEFAULT_MEMORY = 0;
+/** An environment has this entry if nodegrad made it. */
+const POOL_ENTRY = "nodegrad.shared_pool";
 
 export interface Environment {
   readonly handle: Pointer;
   readonly hostMemory: Pointer;
   readonly threads: number;
+  /** False if `onnxruntime-node` created the environment. */
+  readonly hasSharedPool: boolean;
 }
 
 let created: Environment | undefined;
@@ -32,21 +38,25 @@ function createEnvironment(): Environment {
   ort.SetGlobalIntraOpNumThreads(threading, threads);
   ort.SetGlobalInterOpNumThreads(threading, 1);
   if (CAN_FLUSH_SUBNORMALS) ort.SetGlobalDenormalAsZero(threading);
-  const handle = ort.CreateEnvWithGlobalThreadPools(LOG_ERRORS, "nodegrad", threading);
+  const entries = new BigUint64Array(new ArrayBuffer(BigUint64Array.BYTES_PER_ELEMENT));
+  ort.CreateKeyValuePairs(entries);
+  ort.AddKeyValuePair(entries[0], POOL_ENTRY, "1");
+  const handle = ort.CreateEnvWithOptions(creationOptions(threading, entries[0]));
+  ort.ReleaseKeyValuePairs(entries[0]);
   ort.ReleaseThreadingOptions(threading);
   ort.DisableTelemetryEvents(handle);
 
-  // One arena for all sessions, so that a cached session holds no activations of its own.
   const hostMemory = ort.CreateCpuMemoryInfo(ARENA_ALLOCATOR, DEFAULT_MEMORY);
-  registerOnce(() => ort.CreateAndRegisterAllocator(handle, hostMemory, null));
-  return { handle, hostMemory, threads };
+  owned("ReleaseSession", shareArena(handle, hostMemory));
+  return { handle, hostMemory, threads, hasSharedPool: environmentEntry(POOL_ENTRY) !== null };
 }
 
-/** Another thread, or this code before a hot reload, may have registered the allocator already. */
-export function registerOnce(register: () => void): void {
-  try {
-    register();
-  } catch (error) {
-    if (!/already been registered/.test((error as Error).message)) throw error;
-  }
+/** `OrtEnvCreationOptions`: the version and log level, the log's name, a logger and its argument, and these two. */
+function creationOptions(threading: Pointer, entries: Pointer): Uint8Array {
+  const nameAt = 48;
+  const bytes = new Uint8Array(new ArrayBuffer(64));
+  bytes.set(Buffer.from("nodegrad"), nameAt);
+  new Uint32Array(bytes.buffer).set([API_VERSION, LOG_ERRORS]);
+  new BigUint64Array(bytes.buffer).set([koffi().address(bytes) + BigInt(nameAt), 0n, 0n, threading, entries], 1);
+  return bytes;
 }

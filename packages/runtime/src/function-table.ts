@@ -3,7 +3,7 @@ export const API_VERSION = 24;
 
 /** `out` is a pointer to a pointer or a size, that the function fills. It always comes last. */
 export type Parameter = "pointer" | "string" | "int" | "size" | "out";
-export type Result = "status" | "void" | "string";
+export type Result = "status" | "void" | "string" | "pointer";
 
 type Entry = readonly [position: number, result: Result, ...parameters: Parameter[]];
 
@@ -19,6 +19,7 @@ export const FUNCTION_TABLE = {
   SetSessionLogSeverityLevel: [22, "status", "pointer", "int"],
   SetSessionGraphOptimizationLevel: [23, "status", "pointer", "int"],
   SetIntraOpNumThreads: [24, "status", "pointer", "int"],
+  CreateRunOptions: [39, "status", "out"],
   CreateTensorWithDataAsOrtValue: [49, "status", "pointer", "pointer", "size", "pointer", "size", "int", "out"],
   IsTensor: [50, "status", "pointer", "pointer"],
   GetTensorElementType: [60, "status", "pointer", "pointer"],
@@ -32,20 +33,23 @@ export const FUNCTION_TABLE = {
   ReleaseStatus: [93, "void", "pointer"],
   ReleaseSession: [95, "void", "pointer"],
   ReleaseValue: [96, "void", "pointer"],
+  ReleaseRunOptions: [97, "void", "pointer"],
   ReleaseTensorTypeAndShapeInfo: [99, "void", "pointer"],
   ReleaseSessionOptions: [100, "void", "pointer"],
-  CreateEnvWithGlobalThreadPools: [119, "status", "int", "string", "pointer", "out"],
   DisablePerSessionThreads: [120, "status", "pointer"],
   CreateThreadingOptions: [121, "status", "out"],
   ReleaseThreadingOptions: [122, "void", "pointer"],
   AddSessionConfigEntry: [130, "status", "pointer", "string", "string"],
   CreateAllocator: [131, "status", "pointer", "pointer", "out"],
+  ReleaseAllocator: [132, "void", "pointer"],
   CreateAndRegisterAllocator: [144, "status", "pointer", "pointer", "pointer"],
   SetGlobalIntraOpNumThreads: [147, "status", "pointer", "int"],
   SetGlobalInterOpNumThreads: [148, "status", "pointer", "int"],
   SetGlobalDenormalAsZero: [155, "status", "pointer"],
   CreateArenaCfg: [156, "status", "size", "int", "int", "int", "out"],
+  ReleaseArenaCfg: [157, "void", "pointer"],
   SetCurrentGpuDeviceId: [160, "status", "int"],
+  AddRunConfigEntry: [165, "status", "pointer", "string", "string"],
   SessionOptionsAppendExecutionProvider_CUDA_V2: [204, "status", "pointer", "pointer"],
   CreateCUDAProviderOptions: [205, "status", "out"],
   UpdateCUDAProviderOptions: [206, "status", "pointer", "pointer", "pointer", "size"],
@@ -62,9 +66,19 @@ export const FUNCTION_TABLE = {
     "pointer",
     "size",
   ],
+  CreateKeyValuePairs: [295, "void", "pointer"],
+  AddKeyValuePair: [296, "void", "pointer", "string", "string"],
+  GetKeyValue: [297, "string", "pointer", "string"],
+  ReleaseKeyValuePairs: [300, "void", "pointer"],
+  GetEpApi: [317, "pointer"],
+  AllocatorGetStats: [319, "status", "pointer", "out"],
+  CreateEnvWithOptions: [406, "status", "pointer", "out"],
   Session_GetEpGraphAssignmentInfo: [407, "status", "pointer", "pointer", "out"],
   EpAssignedSubgraph_GetEpName: [408, "status", "pointer", "out"],
   EpAssignedSubgraph_GetNodes: [409, "status", "pointer", "pointer", "out"],
   EpAssignedNode_GetName: [410, "status", "pointer", "out"],
   EpAssignedNode_GetOperatorType: [412, "status", "pointer", "out"],
 } as const satisfies Record<string, Entry>;
+
+/** The position of `GetEnvConfigEntries` in `OrtEpApi`, the table that `GetEpApi` gives. */
+export const GET_ENV_CONFIG_ENTRIES = 49;

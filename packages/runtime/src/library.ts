@@ -27,6 +27,7 @@ export function openLibrary(): Koffi.LibraryHandle {
   try {
     const root = dirname(require.resolve("onnxruntime-node/package.json"));
     const path = join(root, "bin", "napi-v6", platform, arch, LIBRARY_FILES[platform] ?? "");
+    disableTelemetry();
     const library = koffi().load(path);
     pin(path);
     return library;
@@ -38,6 +39,18 @@ export function openLibrary(): Koffi.LibraryHandle {
       { cause },
     );
   }
+}
+
+/**
+ * Otherwise the library stores a device id and queues an event before any call can stop it. It reads the process's
+ * own environment, of which a worker's `process.env` is only a copy. A value that the user has set stays.
+ */
+function disableTelemetry(): void {
+  const name = "ORT_DISABLE_TELEMETRY";
+  const value = process.env[name] || "1";
+  // On Windows this sets both the C library's copy and the system's.
+  if (process.platform === "win32") koffi().load("ucrtbase.dll").func("_putenv_s", "int", ["str", "str"])(name, value);
+  else koffi().load(null).func("setenv", "int", ["str", "str", "int"])(name, value, 1);
 }
 
 /**

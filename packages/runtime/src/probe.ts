@@ -1,7 +1,9 @@
 import { api, type Pointer } from "./api.js";
 import { Bindings, type Port } from "./bindings.js";
-import { type Memory, stringArray } from "./memory.js";
+import { free } from "./lifetime.js";
+import type { Memory } from "./memory.js";
 import { createSession } from "./session.js";
+import { stringArray } from "./strings.js";
 
 /** Runs a model once on the CPU to learn the types of its outputs. One that is no tensor gives undefined. */
 export function probeOutputs(
@@ -21,7 +23,7 @@ export function probeOutputs(
   } finally {
     for (const value of values) if (value !== 0n) ort.ReleaseValue(value);
     feeds.release();
-    ort.ReleaseSession(session);
+    free("ReleaseSession", session);
   }
 }
 

@@ -1,7 +1,8 @@
 import { api, type Pointer } from "./api.js";
-import { ARENA_ALLOCATOR, DEFAULT_MEMORY, environment, registerOnce } from "./environment.js";
+import { ARENA_ALLOCATOR, DEFAULT_MEMORY, RUNTIME_DEFAULT } from "./arena.js";
+import { environment } from "./environment.js";
 import { koffi } from "./library.js";
-import { stringArray } from "./memory.js";
+import { stringArray } from "./strings.js";
 
 /** A GPU, by its execution provider and its number there. */
 export interface Gpu {
@@ -18,7 +19,6 @@ export function sameGpu(a: Gpu, b: Gpu | undefined): boolean {
 }
 
 const DEVICE_ALLOCATOR = 0;
-const RUNTIME_DEFAULT = -1;
 const memoryInfos = new Map<string, Pointer>();
 
 /** The `OrtMemoryInfo` of a GPU's own memory. */
@@ -68,9 +68,7 @@ function shareCudaArena(gpu: Gpu): void {
   const ort = api();
   const arena = ort.CreateArenaCfg(0, RUNTIME_DEFAULT, RUNTIME_DEFAULT, RUNTIME_DEFAULT);
   const { handle } = environment();
-  registerOnce(() =>
-    ort.CreateAndRegisterAllocatorV2(handle, "CUDAExecutionProvider", memoryInfoOf(gpu), arena, ...entries({})),
-  );
+  ort.CreateAndRegisterAllocatorV2(handle, "CUDAExecutionProvider", memoryInfoOf(gpu), arena, ...entries({}));
   sharedArenas.add(gpu.id);
 }
 

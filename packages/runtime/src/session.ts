@@ -1,7 +1,9 @@
 import { api, type Pointer } from "./api.js";
 import { Bindings, misuse, type Port } from "./bindings.js";
 import { environment, LOG_FATAL_ONLY } from "./environment.js";
+import { afterFailure } from "./host-memory.js";
 import { koffi } from "./library.js";
+import { free, owned } from "./lifetime.js";
 import type { Region } from "./memory.js";
 import { appendProvider, type Gpu, type NodeOnCpu, nodesOnCpu } from "./providers.js";
 import { CAN_FLUSH_SUBNORMALS, flushingSubnormals } from "./subnormals.js";
@@ -31,9 +33,6 @@ export interface SessionOptions {
 
 const OPTIMIZE_NOTHING = 0;
 const OPTIMIZE_ALL = 99;
-
-/** False once we know that `onnxruntime-node` created the environment, which then has no shared pool. */
-let hasSharedPool = true;
 
 /** The values for one run at a time. */
 interface Lane {
@@ -69,7 +68,7 @@ export class Session {
     this.#flushes = !keepSubnormals && !gpu;
     waitForGpu(gpu);
     this.#handle = this.#inMode(() => createSession(model, { ...options, parallel }));
-    this.ownThreads = parallel && !hasSharedPool ? environment().threads - 1 : 0;
+    this.ownThreads = parallel && !environment().hasSharedPool ? environment().threads - 1 : 0;
     this.nodesOnCpu = gpu ? nodesOnCpu(this.#handle) : [];
   }
 
@@ -112,7 +111,7 @@ export class Session {
       from.release();
       to.release();
     }
-    api().ReleaseSession(this.#handle);
+    free("ReleaseSession", this.#handle);
     this.#handle = undefined;
   }
 
@@ -141,7 +140,11 @@ function laneMaker(inputs: readonly Port[], outputs: readonly Port[], gpu: Gpu |
 }
 
 export function runBound(session: Pointer, from: Bindings, to: Bindings): void {
-  api().Run(session, null, from.names, from.values, from.values.length, to.names, to.values.length, to.values);
+  try {
+    api().Run(session, null, from.names, from.values, from.values.length, to.names, to.values.length, to.values);
+  } catch (error) {
+    throw afterFailure(error);
+  }
 }
 
 /** The same call as words, for another thread to make. */
@@ -154,7 +157,7 @@ export function createSession(model: Uint8Array, settings: Omit<SessionOptions, 
   const { gpu, parallel = true, optimize = true } = settings;
   const skip = settings.skipOptimizers?.join(";");
   const ort = api();
-  const { handle, threads } = environment();
+  const { handle, threads, hasSharedPool } = environment();
   const options = ort.CreateSessionOptions();
   const sharing = parallel && hasSharedPool;
   try {
@@ -173,11 +176,7 @@ export function createSession(model: Uint8Array, settings: Omit<SessionOptions, 
       ort.AddSessionConfigEntry(options, "session.force_spinning_stop", "1");
       if (CAN_FLUSH_SUBNORMALS) ort.AddSessionConfigEntry(options, "session.set_denormal_as_zero", "1");
     }
-    return ort.CreateSessionFromArray(handle, model, model.byteLength, options);
-  } catch (error) {
-    if (!sharing || !/CreateEnvWithGlobalThreadPools/.test((error as Error).message)) throw error;
-    hasSharedPool = false;
-    return createSession(model, settings);
+    return owned("ReleaseSession", ort.CreateSessionFromArray(handle, model, model.byteLength, options));
   } finally {
     ort.ReleaseSessionOptions(options);
   }

@@ -1,35 +1,14 @@
-import { readFileSync } from "node:fs";
 import { availableParallelism, cpus } from "node:os";
-import { posix } from "node:path";
+import { leastLimit, type Read, readText } from "../control-groups.js";
 import { RuntimeError } from "../errors.js";
 
-type Read = (path: string) => string | undefined;
-
-/** How many cores' worth of time Linux's control groups allow: the least over this group and those above it. */
+/** How many cores' worth of time the container allows. */
 function cpuQuota(read: Read): number {
-  const quotas = (read("/proc/self/cgroup") ?? "").split("\n").flatMap((line) => {
-    const [, controllers, group] = /^\d+:([^:]*):(\/.*)$/.exec(line) ?? [];
-    if (group === undefined || !(controllers === "" || controllers.split(",").includes("cpu"))) return [];
-    // A container sees its own group at the root, whatever the path says.
-    const ancestors = group.split("/").map((_, index, parts) => parts.slice(0, index + 1).join("/"));
-    return ancestors.map((ancestor) => {
-      const file = (name: string): string | undefined =>
-        read(posix.join("/sys/fs/cgroup", controllers && "cpu", ancestor, name));
-      const [quota, period] = controllers
-        ? [file("cpu.cfs_quota_us"), file("cpu.cfs_period_us")]
-        : (file("cpu.max") ?? "").split(" ");
-      return Number(quota) / Number(period);
-    });
+  return leastLimit(read, "cpu", (file, version) => {
+    const [quota, period] =
+      version === 1 ? [file("cpu.cfs_quota_us"), file("cpu.cfs_period_us")] : (file("cpu.max") ?? "").split(" ");
+    return Number(quota) / Number(period);
   });
-  return Math.min(...quotas.filter((cores) => cores > 0));
-}
-
-function readText(path: string): string | undefined {
-  try {
-    return readFileSync(path, "utf8");
-  } catch {
-    return undefined;
-  }
 }
 
 /** A thread beyond the quota would be throttled in mid-op, with the others spinning as they wait for it. */

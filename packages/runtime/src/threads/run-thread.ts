@@ -1,6 +1,7 @@
 import { Worker } from "node:worker_threads";
 import { functionAddresses } from "../api.js";
-import { RuntimeError } from "../errors.js";
+import { failureOf } from "../errors.js";
+import { afterFailure } from "../host-memory.js";
 import { koffi, koffiPath } from "../library.js";
 import { floatModes } from "../subnormals.js";
 import { serveRuns, type WorkerSetup } from "./worker.js";
@@ -67,7 +68,7 @@ class Run implements PendingRun {
 
   wait(): void {
     this.settle();
-    if (this.#outcome) throw new RuntimeError("RUNTIME_FAILURE", `ONNX Runtime failed in Run: ${this.#outcome}`);
+    if (this.#outcome) throw afterFailure(failureOf("Run", this.#outcome));
   }
 
   async finished(): Promise<void> {
