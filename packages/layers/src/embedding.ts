@@ -1,7 +1,7 @@
 import { checkOptions, flag, invalidArgument, wholeNumber } from "@nodegrad/base/internal";
 import { inWideFloats, ops, type Value, withGradient } from "@nodegrad/graph/internal";
-import { parameter, randn, type Tensor } from "@nodegrad/tensor";
-import { compose, indexing, untraced } from "@nodegrad/tensor/internal";
+import { randn, type Tensor } from "@nodegrad/tensor";
+import { asParameter, compose, indexing, untraced } from "@nodegrad/tensor/internal";
 import { Module } from "./module.js";
 
 export interface EmbeddingOptions {
@@ -60,7 +60,7 @@ export class Embedding extends Module {
     this.weight = untraced(() => {
       const table = randn([rows, features]);
       if (paddingIndex !== undefined) table.slice(paddingIndex, paddingIndex + 1).assign(0);
-      return parameter(table);
+      return asParameter(table);
     });
   }
 

@@ -14,6 +14,7 @@ import {
   storeElement,
 } from "@nodegrad/graph/internal";
 import { compose } from "./compose.js";
+import { expose } from "./execution/exposure.js";
 import { deviceOrDefault } from "./placement.js";
 import { allocate, Storage, View } from "./storage.js";
 import { type Tensor, wrap } from "./tensor.js";
@@ -91,7 +92,7 @@ export function tensor(data: TensorData, options: TensorOptions = {}): Tensor {
     if (!isReady) throw invalidArgument("tensor", "with copy: false, the data", `a typed array of ${dtype}`, data);
     if (device.kind !== "cpu") throw invalidArgument("tensor", "with copy: false, the device", "the CPU", `${device}`);
     // A plain view of the caller's bytes: a Buffer or a clamped array would behave differently through `data()`.
-    return wrap(new View(new Storage({ shape, dtype }, device, arrayOver(data, dtype))));
+    return wrap(new View(new Storage({ shape, dtype }, device, expose(arrayOver(data, dtype)))));
   }
   const view = allocate("tensor", { shape, dtype });
   if (isReady) view.memory("tensor").bytes.set(new Uint8Array(data.buffer, data.byteOffset, data.byteLength));

@@ -8,6 +8,7 @@ export { Scratch } from "./execution/scratch.js";
 export { residencyOf } from "./gpu/residency.js";
 export { ofParameters } from "./grad.js";
 export {
+  asParameter,
   deviceOf,
   gradientMap,
   isFrozen,
@@ -17,7 +18,7 @@ export {
   toMap,
 } from "./parameter.js";
 export { deviceOrDefault, usableDevice } from "./placement.js";
-export { draw, drawSeed, permutation, randomCounter } from "./random.js";
+export { draw, drawSeed, permutation, randomCounter, randWithin } from "./random.js";
 export { encodeSafetensors } from "./safetensors/save.js";
 export { holdReaders, type View } from "./storage.js";
 export { viewOf, wrap } from "./tensor.js";

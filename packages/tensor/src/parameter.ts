@@ -22,9 +22,13 @@ export function parameter(initial: Tensor): Tensor {
     const problem = "its initial value is being traced. Make parameters before grad, compile or a Trainer runs.";
     throw new NodegradError("TRACED_VALUE", "parameter", problem);
   }
-  const copy = untraced(() => initial.clone());
-  states.set(copy, { frozen: false });
-  return copy;
+  return asParameter(untraced(() => initial.clone()));
+}
+
+/** `parameter` without the copy, for floats that were just made and that nobody else holds. */
+export function asParameter(fresh: Tensor): Tensor {
+  states.set(fresh, { frozen: false });
+  return fresh;
 }
 
 export function isParameter(tensor: Tensor): boolean {

@@ -2,10 +2,20 @@ import { randomInt } from "node:crypto";
 import { wholeNumber } from "@nodegrad/base/internal";
 import { cpuDevice, type Device } from "@nodegrad/device";
 import type { Shape } from "@nodegrad/graph";
-import { normal, ops, randomBits, requireFloat, uniform, type Value } from "@nodegrad/graph/internal";
+import {
+  checkSize,
+  countOf,
+  normal,
+  ops,
+  randomBits,
+  requireFloat,
+  uniform,
+  type Value,
+} from "@nodegrad/graph/internal";
 import { compose } from "./compose.js";
 import { type CreationOptions, creationType, tensor } from "./creation.js";
-import { type Tensor, wrap } from "./tensor.js";
+import { BLOCK_ELEMENTS, type Distribution, drawInBlocks } from "./draw-in-blocks.js";
+import { type Tensor, viewOf, wrap } from "./tensor.js";
 import { activeTrace, untraced } from "./tracing/trace.js";
 
 /** A stream's whole state is int32 [seed low, seed high, draws so far]. It repeats after 2³² draws. */
@@ -49,10 +59,27 @@ export function manualSeed(seed: number): void {
   globalStream().counter.assign(counterAt(wholeNumber("manualSeed", "the seed", seed, 0), 0));
 }
 
-function drawFloats(name: string, wanted: Shape, options: CreationOptions, distribution: typeof normal): Tensor {
+/** `settings` must tell the distribution apart from every other of this name. */
+function drawFloats(
+  name: string,
+  wanted: Shape,
+  options: CreationOptions,
+  distribution: Distribution,
+  settings?: unknown,
+): Tensor {
   const { device, ...type } = creationType(name, wanted, options);
   requireFloat(name, "the dtype", type);
-  return draw(name, type, device, (counter) => distribution(counter, type.shape, type.dtype));
+  if (activeTrace() || device.kind !== "cpu" || countOf(type.shape) <= BLOCK_ELEMENTS) {
+    return draw(name, [type, settings], device, (counter) => distribution(counter, type.shape, type.dtype));
+  }
+  checkSize(name, type);
+  const counter = draw("counter", undefined, device, (state) => state);
+  return wrap(drawInBlocks(name, settings, viewOf(counter), type, distribution));
+}
+
+/** `rand(shape).mul(2 * bound).sub(bound)`, without the tensors in between. */
+export function randWithin(shape: Shape, bound: number): Tensor {
+  return drawFloats("rand", shape, {}, (...args) => ops.sub(ops.mul(uniform(...args), 2 * bound), bound), bound);
 }
 
 /** Uniform from 0 up to but not including 1, in steps of 2⁻²⁴. */

@@ -1,11 +1,11 @@
 import { NodegradError } from "@nodegrad/base/internal";
 import { cpuDevice, type Device } from "@nodegrad/device";
 import {
-  allocateArray,
   arrayOver,
   byteLengthOf,
   checkSize,
   countOf,
+  DTYPES,
   type DType,
   exampleOf,
   type Quantization,
@@ -14,6 +14,8 @@ import {
   type TypedArray,
 } from "@nodegrad/graph/internal";
 import { Memory, type PendingRun } from "@nodegrad/runtime";
+import { allocateBytes } from "@nodegrad/runtime/internal";
+import { goneError } from "./execution/exposure.js";
 import { Cell } from "./gpu/cell.js";
 
 let nextId = 0;
@@ -144,9 +146,7 @@ export class View implements TensorType {
     if (writer) waitForWriter();
     const all = this.storage.array;
     if (all === undefined) throw this.isTraced ? escapedError(where) : remoteError(where, this.device);
-    if (all.length === 0 && countOf(this.storage.shape) > 0) {
-      throw new NodegradError("INVALID_ARGUMENT", where, "the tensor's buffer was transferred, so its data is gone.");
-    }
+    if (all.length === 0 && countOf(this.storage.shape) > 0) throw goneError(where);
     if (this.#array === undefined || this.#source !== all) {
       const bytes = (): Uint8Array => new Uint8Array(all.buffer, all.byteOffset + this.byteOffset, byteLengthOf(this));
       this.#array = this.isWhole ? all : arrayOver(bytes(), this.dtype);
@@ -166,7 +166,8 @@ export class View implements TensorType {
 /** Zero-filled host memory that the garbage collector owns. */
 export function allocate(where: string, type: TensorType): View {
   checkSize(where, type);
-  return new View(new Storage(type, cpuDevice(), allocateArray(type.dtype, countOf(type.shape))));
+  const array = new DTYPES[type.dtype].array(allocateBytes(where, byteLengthOf(type)));
+  return new View(new Storage(type, cpuDevice(), array));
 }
 
 export function escapedError(where: string): NodegradError {

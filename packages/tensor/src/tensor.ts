@@ -29,6 +29,7 @@ import {
 import { assign } from "./assign.js";
 import { apply, compose, composeAll, elementwise, indexing, operandsOf, rearrange, scatter } from "./compose.js";
 import { dispatch } from "./dispatch.js";
+import { expose } from "./execution/exposure.js";
 import { usableDevice } from "./placement.js";
 import { formatTensor, type NestedArray, toNested } from "./read.js";
 import { View } from "./storage.js";
@@ -118,7 +119,7 @@ export class Tensor {
       );
     }
     activeTrace()?.checkAccess("data", this.#view, true);
-    return this.#view.array("data");
+    return expose(this.#view.array("data"));
   }
 
   /** Nested arrays of numbers, or of booleans for bool, or of [real, imaginary]. A scalar gives the bare value. */

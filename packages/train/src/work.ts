@@ -75,10 +75,14 @@ export function* runJobs(given: readonly (Job | undefined)[], { overwriting = fa
     noteTime();
   };
   const isQuick = ({ timing }: Job): boolean => (timing.milliseconds ?? QUICK_MILLISECONDS) < QUICK_MILLISECONDS;
-  yield { now, later: () => (jobs.every(isQuick) ? void now() : runElsewhere(jobs, overwriting).then(noteTime)) };
+  const later = (): Promise<void> | undefined => {
+    const apart = jobs.every(isQuick) ? undefined : jobs.map((job) => job.unattended());
+    return apart?.every((job) => job !== undefined) ? runElsewhere(apart, overwriting).then(noteTime) : void now();
+  };
+  yield { now, later };
 }
 
-async function runElsewhere(jobs: readonly Job[], overwriting: boolean): Promise<void> {
+async function runElsewhere(jobs: readonly Pick<Job, "start">[], overwriting: boolean): Promise<void> {
   const outcomes = await Promise.allSettled(
     jobs.map(async (job) => {
       const pending = job.start();

@@ -8,6 +8,9 @@ import { mul, sub } from "./arithmetic.js";
 import { cast } from "./cast.js";
 import { cos, log, sqrt } from "./unary.js";
 
+/** Some elements of a larger draw, as int32s that broadcast: their samples, and their positions in those. */
+export type Places = readonly [rows: Value, columns: Value];
+
 interface Draw {
   readonly shape: Shape;
   /** From 1 to 31. */
@@ -16,6 +19,8 @@ interface Draw {
   readonly lane: number;
   /** If axis 0 is one of so many pieces, a second input says which. */
   readonly pieces?: number;
+  /** The second and third inputs are `Places`. */
+  readonly isPlaced?: boolean;
 }
 
 /**
@@ -41,7 +46,9 @@ const [GOLDEN, ROOT_2, ROOT_3] = [0x9e3779b9, 0x6a09e667, 0xbb67ae85];
  * It uses only addition, multiplication and a right shift on uint32, which every provider can do. Samples and
  * positions are mixed thoroughly while they are still two vectors, which leaves few passes at the full size.
  */
-function lowerHash(onnx: Emitter, [counter, piece]: readonly Value[], { shape, bits, lane, pieces = 1 }: Draw): string {
+function lowerHash(onnx: Emitter, [counter, ...rest]: readonly Value[], attributes: Draw): string {
+  const { shape, bits, lane, pieces = 1, isPlaced } = attributes;
+  const [piece, places] = isPlaced ? [undefined, rest] : [rest[0], undefined];
   const unsigned = (x: Value | string): string => onnx.node("Cast", [x], { to: TensorProto_DataType.UINT32 });
   const word = (value: number): string => unsigned(onnx.scalar(value | 0, "int32"));
   const plus = (a: string, b: string): string => onnx.node("Add", [a, b]);
@@ -58,8 +65,9 @@ function lowerHash(onnx: Emitter, [counter, piece]: readonly Value[], { shape, b
     const t = plus(state, key);
     return stir(times(t, plus(plus(t, t), word(GOLDEN))));
   };
+  const placed = (at: Value | string, spread: number): string => times(unsigned(at), word(spread));
   const positions = (range: string, layout: Shape, spread: number): string =>
-    onnx.reshape(times(unsigned(range), word(spread)), layout);
+    onnx.reshape(placed(range, spread), layout);
 
   const entry = (index: number): string => onnx.node("Gather", [counter, onnx.scalar(index, "int32")]);
   const [low, high, draw] = [0, 1, 2].map((index) => unsigned(entry(index)));
@@ -72,8 +80,14 @@ function lowerHash(onnx: Emitter, [counter, piece]: readonly Value[], { shape, b
     const isMultiple = onnx.cast(onnx.node("Equal", [times(perSample, entry(4)), count]), "int32");
     rows = plus(rows, times(times(entry(3), perSample), isMultiple));
   }
-  const row = [low, draw, high, word(lane)].reduce(absorb, positions(rows, [samples, 1], ROOT_2));
-  const column = [draw, low].reduce(absorb, positions(onnx.range(each), [1, each], ROOT_3));
+  const row = [low, draw, high, word(lane)].reduce(
+    absorb,
+    places ? placed(places[0], ROOT_2) : positions(rows, [samples, 1], ROOT_2),
+  );
+  const column = [draw, low].reduce(
+    absorb,
+    places ? placed(places[1], ROOT_3) : positions(onnx.range(each), [1, each], ROOT_3),
+  );
   const a = plus(row, column);
   const b = plus(absorb(row, draw), absorb(column, high));
   const hash = plus(times(stir(times(a, b)), a), b);
@@ -87,13 +101,14 @@ export function randomBits(counter: Value, shape: Shape, bits: number): Value {
 const FLOAT32_FRACTION_BITS = 23;
 
 /** From 0 up to, but not including, 1, in steps of 2⁻²⁴ or of the finest that the dtype holds. */
-export function uniform(counter: Value, shape: Shape, dtype: DType, lane = 0): Value {
+export function uniform(counter: Value, shape: Shape, dtype: DType, places?: Places, lane = 0): Value {
   const bits = (DTYPES[dtype].narrow?.fractionBits ?? FLOAT32_FRACTION_BITS) + 1;
-  return cast(mul(cast(randomBitsOp([counter], { shape, bits, lane }), "float32"), 2 ** -bits), dtype);
+  const drawn = randomBitsOp([counter, ...(places ?? [])], { shape, bits, lane, isPlaced: places !== undefined });
+  return cast(mul(cast(drawn, "float32"), 2 ** -bits), dtype);
 }
 
 /** Box and Muller's transform: √(-2 ln u) cos(2πv). */
-export function normal(counter: Value, shape: Shape, dtype: DType): Value {
-  const [u, v] = [0, 1].map((lane) => uniform(counter, shape, DTYPES[dtype].narrow ? "float32" : dtype, lane));
+export function normal(counter: Value, shape: Shape, dtype: DType, places?: Places): Value {
+  const [u, v] = [0, 1].map((lane) => uniform(counter, shape, DTYPES[dtype].narrow ? "float32" : dtype, places, lane));
   return cast(mul(sqrt(mul(log(sub(1, u)), -2)), cos(mul(v, 2 * Math.PI))), dtype);
 }

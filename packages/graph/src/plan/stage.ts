@@ -8,6 +8,7 @@ import { isProduct } from "../passes/mixed-precision.js";
 import { countOf } from "../shape.js";
 import type { Value } from "../value.js";
 import { topologicalOrder } from "../walk.js";
+import { workingBytes } from "./working-set.js";
 
 export interface BufferType {
   readonly shape: readonly number[];
@@ -33,6 +34,8 @@ export interface Stage extends Ports {
   readonly nodeCount: number;
   /** The number of elements in the largest value. */
   readonly largest: number;
+  /** Roughly, the most memory that values between its inputs and its outputs take at one time. */
+  readonly workingBytes: number;
   /** Whether it holds nodes of someone else's model as they stand. */
   readonly hasOpaqueNodes: boolean;
   /** The dtypes of its matrix products and convolutions. */
@@ -71,6 +74,7 @@ export function stageOf(reads: readonly Placed[], fills: readonly Placed[], { ta
     outputs: outputs.map(port),
     nodeCount: nodes.length,
     largest: nodes.reduce((most, { shape }) => Math.max(most, countOf(shape)), 0),
+    workingBytes: workingBytes(nodes, new Set([...boundary, ...roots])),
     hasOpaqueNodes: nodes.some(opaqueOp.matches),
     products: [
       ...new Set(

@@ -9,7 +9,7 @@ import {
   ops,
   planComputation,
 } from "@nodegrad/graph/internal";
-import { Memory, RuntimeError } from "@nodegrad/runtime";
+import { Memory, RuntimeError, runtimeVersion } from "@nodegrad/runtime";
 import { probeOutputs } from "@nodegrad/runtime/internal";
 import { CpuProgram } from "./cpu-program.js";
 import { runProgram } from "./program.js";
@@ -18,22 +18,23 @@ let found: { readonly block: number | undefined } | undefined;
 
 /**
  * How many channels the runtime's blocked convolution takes at a time: 8 with AVX2, and 16 with AVX-512. It is
- * undefined where the processor has no such kernel, or one that does not give the plain kernel's numbers.
+ * undefined off x64, the one architecture for which every build of the runtime has that kernel.
  */
 export function channelBlock(): number | undefined {
-  found ??= { block: findBlock() };
+  found ??= { block: process.arch === "x64" ? findBlock() : undefined };
   return found.block;
 }
 
-function findBlock(): number | undefined {
-  try {
-    const x = { name: "x", elementType: DTYPES.float32.onnx, shape: [1, 4, 1, 1] };
-    const block = probeOutputs(blockProbe(), [x], [new Memory(new Float32Array(4))], ["y"])[0]?.shape[1];
-    return block && Buffer.compare(trial(block, true), trial(block, false)) === 0 ? block : undefined;
-  } catch (error) {
-    if (error instanceof RuntimeError) return undefined;
-    throw error;
-  }
+/** The kernels are not a public part of the runtime, so a new version has to show that they still mean the same. */
+function findBlock(): number {
+  const x = { name: "x", elementType: DTYPES.float32.onnx, shape: [1, 4, 1, 1] };
+  const block = probeOutputs(blockProbe(), [x], [new Memory(new Float32Array(4))], ["y"])[0]?.shape[1];
+  if (block && Buffer.compare(trial(block, true), trial(block, false)) === 0) return block;
+  throw new RuntimeError(
+    "RUNTIME_FAILURE",
+    `conv2d: the blocked convolution of ONNX Runtime ${runtimeVersion()} gives other numbers than its plain one. ` +
+      "Install another version of onnxruntime-node.",
+  );
 }
 
 /** Each use of the kernels, forward and backward. Its numbers are small and whole, so no order of adding rounds. */

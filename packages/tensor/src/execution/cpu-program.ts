@@ -1,8 +1,10 @@
-import type { BufferType, Plan, PlannedCheck, Stage } from "@nodegrad/graph/internal";
+import { type BufferType, byteLengthOf, type Plan, type PlannedCheck, type Stage } from "@nodegrad/graph/internal";
 import { Memory, threadCount } from "@nodegrad/runtime";
-import { allocate } from "../storage.js";
+import { requireMemory } from "@nodegrad/runtime/internal";
+import { allocate, type View } from "../storage.js";
+import { liveBytes, reading, writing } from "./exposure.js";
 import { inTurn, sideBySide } from "./jobs.js";
-import type { Execution, Feed, Job, Program, Timing } from "./program.js";
+import type { Execution, Feed, Job, Program, TimedRunnable, Timing } from "./program.js";
 import type { Scratch } from "./scratch.js";
 import { SharedUpdate } from "./shared-update.js";
 import { Spread } from "./spread.js";
@@ -26,6 +28,10 @@ export class CpuProgram implements Program {
   readonly #temporaries: readonly (readonly number[])[];
   readonly #otherTypes: readonly BufferType[];
   readonly #shardNumbersAt: number;
+  /** The numbers of the inputs and outputs that the update uses. */
+  readonly #committed: readonly number[];
+  /** What the first run adds to the process. Later ones find most of it in the arena. */
+  #bytesToFind: number;
 
   constructor(plan: Plan, options: StageOptions) {
     this.#checks = plan.checks;
@@ -45,6 +51,11 @@ export class CpuProgram implements Program {
     const oneThread = options.oneThread || isSharded;
     const { optimize } = options;
     const threads = options.oneThread ? 1 : threadCount();
+    const shardBytes = (plan.shards[0]?.stage.workingBytes ?? 0) * Math.min(threads, plan.shards.length);
+    this.#bytesToFind = this.#outputs.reduce(
+      (sum, type) => sum + byteLengthOf(type),
+      Math.max(shardBytes, plan.compute?.workingBytes ?? 0),
+    );
     const keep = <Part extends StageRunner | Spread>(part: Part): Part => {
       this.#parts.push(part);
       return part;
@@ -65,34 +76,47 @@ export class CpuProgram implements Program {
       this.release();
       throw error;
     }
+    this.#committed = [...this.#updateBuffers, ...(this.#update?.buffers ?? [])].filter((at) => at < firstTemporary);
   }
 
   get bytes(): number {
     return this.#parts.reduce((sum, { bytes }) => sum + bytes, this.#updateRuns?.spread.bytes ?? 0);
   }
 
-  open(where: string, inputs: readonly Feed[], _devices: unknown, scratch: Scratch): Execution {
-    const outputs = this.#outputs.map((type) => allocate(where, type));
+  open(where: string, inputs: readonly Feed[], _devices: unknown, scratch: Scratch, into?: View[]): Execution {
+    requireMemory(where, this.#bytesToFind);
+    this.#bytesToFind = 0;
+    const outputs = into ?? this.#outputs.map((type) => allocate(where, type));
     const buffers = [...inputs] as Memory[];
     for (const output of outputs) buffers.push(output.memory(where));
     if (buffers.length < this.#shardNumbersAt) {
       buffers.length = this.#shardNumbersAt;
-      scratch.cut(this.#updateRuns?.temporaries ?? NONE, this.#otherTypes).forEach((memories, list) => {
+      scratch.cut(where, this.#updateRuns?.temporaries ?? NONE, this.#otherTypes).forEach((memories, list) => {
         for (let at = 0; at < memories.length; at++) buffers[this.#temporaries[list][at]] = memories[at];
       });
     }
     if (this.#shardNumbers) buffers.push(this.#shardNumbers);
-    const compute = this.#compute?.job((buffer) => buffers[buffer]);
+    const computeOver = (feeds: readonly Feed[]): TimedRunnable => {
+      const all = feeds === inputs ? buffers : ([...feeds, ...buffers.slice(feeds.length)] as Memory[]);
+      const compute = this.#compute?.job((buffer) => all[buffer]);
+      if (this.#shards === undefined) return compute as TimedRunnable;
+      return inTurn(sideBySide(this.#shards.jobs(all)), compute, this.#timings[0]);
+    };
+    const commit = (): Job | undefined => {
+      const update = this.#updateOver(buffers);
+      const used = this.#committed.map((buffer) => buffers[buffer]);
+      return update && writing(where, used, update);
+    };
     return {
-      compute: this.#shards ? inTurn(sideBySide(this.#shards.jobs(buffers)), compute, this.#timings[0]) : compute,
-      failure: () => firstFailure(this.#checks, (buffer) => buffers[buffer].bytes),
+      compute: (this.#compute ?? this.#shards) && reading(where, inputs, scratch, computeOver),
+      failure: () => firstFailure(this.#checks, (buffer) => liveBytes(where, buffers[buffer])),
       outputs: () => outputs,
-      commit: () => this.#commit(buffers),
+      commit,
       close: nothing,
     };
   }
 
-  #commit(buffers: readonly Memory[]): Job | undefined {
+  #updateOver(buffers: readonly Memory[]): TimedRunnable | undefined {
     const rest = this.#update?.job((buffer) => buffers[buffer]);
     if (this.#updateRuns === undefined) return rest;
     const runs = sideBySide(this.#updateRuns.spread.jobs(this.#updateBuffers.map((buffer) => buffers[buffer])));

@@ -1,7 +1,5 @@
 import type { PendingRun } from "@nodegrad/runtime";
-import type { Job, Timing } from "./program.js";
-
-export type Runnable = Omit<Job, "timing">;
+import type { Runnable, TimedRunnable, Timing } from "./program.js";
 
 /** The first runs on this thread. All have ended by the time that this returns or throws. */
 export function runSideBySide([first, ...others]: readonly Runnable[]): void {
@@ -39,7 +37,7 @@ export function sideBySide(jobs: readonly Runnable[]): Runnable {
   return { run: () => runSideBySide(jobs), start: () => startAll(jobs) };
 }
 
-export function inTurn(first: Runnable, second: Runnable | undefined, timing: Timing): Job {
+export function inTurn(first: Runnable, second: Runnable | undefined, timing: Timing): TimedRunnable {
   const start = (): PendingRun => {
     const earlier = first.start();
     let later: PendingRun | undefined;

@@ -14,10 +14,19 @@ export interface Timing {
 }
 
 /** Graphs with their buffers, to run once: with this thread, or on others alone. */
-export interface Job {
-  readonly timing: Timing;
+export interface Runnable {
   run(): void;
+  /** The caller blocks until it has ended. */
   start(): PendingRun;
+}
+
+export interface TimedRunnable extends Runnable {
+  readonly timing: Timing;
+}
+
+export interface Job extends TimedRunnable {
+  /** The job in a form to start at once and await, or nothing if JavaScript must not run beside it. */
+  unattended(): Pick<Runnable, "start"> | undefined;
 }
 
 /** One run of a program, in its phases: compute, look for a failure, commit unless there was one, and close. */
@@ -36,8 +45,8 @@ export interface Execution {
 export interface Program {
   /** Roughly, the native memory that it holds. */
   readonly bytes: number;
-  /** `devices` are those of the outputs. */
-  open(where: string, inputs: readonly Feed[], devices: readonly Device[], scratch: Scratch): Execution;
+  /** `devices` are those of the outputs. On the CPU, the outputs are written `into` the given tensors, if any. */
+  open(where: string, inputs: readonly Feed[], devices: readonly Device[], scratch: Scratch, into?: View[]): Execution;
   release(): void;
 }
 
@@ -49,8 +58,9 @@ export function runProgram(
   where: string,
   inputs: readonly Feed[],
   devices: readonly Device[],
+  into?: View[],
 ): View[] {
-  const execution = program.open(where, inputs, devices, synchronous);
+  const execution = program.open(where, inputs, devices, synchronous, into);
   try {
     execution.compute?.run();
     const failure = execution.failure();

@@ -1,5 +1,6 @@
 import { type BufferType, byteLengthOf } from "@nodegrad/graph/internal";
 import { Memory } from "@nodegrad/runtime";
+import { allocateBytes } from "@nodegrad/runtime/internal";
 
 const ALIGNMENT = 64;
 
@@ -10,20 +11,30 @@ const ALIGNMENT = 64;
 export class Scratch {
   #slab = new ArrayBuffer(0);
   #layouts = new WeakMap<readonly BufferType[], Memory[]>();
+  readonly #copies: Memory[] = [];
 
   /** A list gives the same memory each time, until the slab has to grow. `rest` must always follow the same `first`. */
-  cut(first: readonly BufferType[], rest: readonly BufferType[]): readonly (readonly Memory[])[] {
+  cut(where: string, first: readonly BufferType[], rest: readonly BufferType[]): readonly (readonly Memory[])[] {
     if (!this.#layouts.has(rest)) {
       const start = roomFor(first);
       const end = start + roomFor(rest);
       if (end > this.#slab.byteLength) {
-        this.#slab = new ArrayBuffer(end);
+        this.#slab = allocateBytes(where, end);
         this.#layouts = new WeakMap();
       }
       if (!this.#layouts.has(first)) this.#lay(first, 0);
       this.#lay(rest, start);
     }
     return [this.#layouts.get(first), this.#layouts.get(rest)] as Memory[][];
+  }
+
+  /** A copy of the input at a position. It is the same memory each time, so that it stays bound. */
+  copy(where: string, position: number, bytes: Uint8Array): Memory {
+    if (this.#copies[position]?.byteLength !== bytes.length) {
+      this.#copies[position] = new Memory(new Uint8Array(allocateBytes(where, bytes.length)));
+    }
+    this.#copies[position].bytes.set(bytes);
+    return this.#copies[position];
   }
 
   #lay(types: readonly BufferType[], from: number): void {

@@ -1,7 +1,7 @@
 import { countOf, type PlannedPort, type Stage, type StageRun } from "@nodegrad/graph/internal";
 import type { Memory, Session } from "@nodegrad/runtime";
 import { type ListedRun, RunList } from "@nodegrad/runtime/internal";
-import type { Runnable } from "./jobs.js";
+import type { Runnable } from "./program.js";
 import { openSession, portOf, type StageOptions } from "./stage.js";
 
 /** What a port's value and its bookkeeping hold. */

@@ -10,7 +10,7 @@ import {
   storedType,
 } from "@nodegrad/graph/internal";
 import { type Gpu, type NodeOnCpu, type PendingRun, type Port, type Region, Session } from "@nodegrad/runtime";
-import type { Job, Timing } from "./program.js";
+import type { TimedRunnable, Timing } from "./program.js";
 
 export interface StageOptions {
   /** Whether the runtime's graph optimizer runs. */
@@ -69,7 +69,7 @@ export function openSession(stage: Stage, options: StageOptions): { session: Ses
   };
 }
 
-class StageJob implements Job {
+class StageJob implements TimedRunnable {
   readonly #session: Session;
   readonly #inputs: readonly Region[];
   readonly #outputs: readonly Region[];
@@ -107,8 +107,13 @@ export class StageRunner {
     this.nodesOnCpu = this.#session.nodesOnCpu;
   }
 
+  /** The numbers of the buffers that it reads or writes. */
+  get buffers(): number[] {
+    return [...this.#inputs, ...this.#outputs];
+  }
+
   /** `regionOf` gives the memory for a buffer's number in the plan. */
-  job(regionOf: (buffer: number) => Region): Job {
+  job(regionOf: (buffer: number) => Region): TimedRunnable {
     return new StageJob(this.#session, this.#inputs.map(regionOf), this.#outputs.map(regionOf), this.#timing);
   }
 

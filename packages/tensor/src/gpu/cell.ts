@@ -1,6 +1,6 @@
 import type { Device } from "@nodegrad/device";
 import { type Gpu, Memory, type Region } from "@nodegrad/runtime";
-import { DeviceMemory } from "@nodegrad/runtime/internal";
+import { allocateBytes, DeviceMemory } from "@nodegrad/runtime/internal";
 import { type Residency, residencyOf } from "./residency.js";
 
 /**
@@ -83,5 +83,5 @@ export class Cell {
 }
 
 export function hostMemory(byteLength: number): Memory {
-  return new Memory(new Uint8Array(new ArrayBuffer(byteLength)));
+  return new Memory(new Uint8Array(allocateBytes("copyTo", byteLength)));
 }

@@ -3,7 +3,9 @@ import type { Device } from "@nodegrad/device";
 import { arrayOver, type BufferType, byteLengthOf, countOf, type Plan } from "@nodegrad/graph/internal";
 import type { Gpu, Memory, Region } from "@nodegrad/runtime";
 import { DeviceMemory } from "@nodegrad/runtime/internal";
+import { liveBytes, reading } from "../execution/exposure.js";
 import type { Execution, Feed, Program } from "../execution/program.js";
+import type { Scratch } from "../execution/scratch.js";
 import { firstFailure, type StageOptions, StageRunner } from "../execution/stage.js";
 import { Storage, View } from "../storage.js";
 import { reportRun } from "./activity.js";
@@ -26,7 +28,7 @@ export class GpuProgram implements Program {
     return this.#compute?.bytes ?? 0;
   }
 
-  open(_where: string, inputs: readonly Feed[], devices: readonly Device[]): Execution {
+  open(where: string, inputs: readonly Feed[], devices: readonly Device[], scratch: Scratch): Execution {
     /** By buffer number. What is still here at the end is freed. */
     const made = new Map<number, Memory | DeviceMemory>();
     const take = (buffer: number): Memory | DeviceMemory => {
@@ -35,6 +37,8 @@ export class GpuProgram implements Program {
       return memory;
     };
     const commit = (): undefined => {
+      for (const { input } of this.#plan.exchanges)
+        if (!(inputs[input] instanceof Cell)) liveBytes(where, inputs[input]);
       for (const { input, buffer } of this.#plan.exchanges) {
         const [target, memory] = [inputs[input], take(buffer)];
         if (target instanceof Cell) target.replace(memory);
@@ -49,8 +53,13 @@ export class GpuProgram implements Program {
     try {
       this.#allocate(made, inputs, devices);
       if (this.#compute) reportRun(this.#device as Gpu, this.#compute.nodesOnCpu);
+      const compute = this.#compute;
       return {
-        compute: this.#compute?.job((buffer) => made.get(buffer) ?? regionOf(inputs[buffer])),
+        compute:
+          compute &&
+          reading(where, inputs, scratch, (feeds) =>
+            compute.job((buffer) => made.get(buffer) ?? regionOf(feeds[buffer])),
+          ),
         failure: () => this.#failure(made),
         outputs: () =>
           this.#plan.outputs.map((type, index) => viewOver(type, devices[index], take(inputs.length + index))),

@@ -49,7 +49,7 @@ export function* randomAtRequests({ random, strides = [] }: EpochPosition): Gene
 }
 
 export function readRandom(): number[] {
-  return Array.from(randomCounter().data() as Int32Array);
+  return randomCounter().toArray() as number[];
 }
 
 export function writeRandom(state: readonly number[]): void {

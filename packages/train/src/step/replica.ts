@@ -70,7 +70,10 @@ export class Replica {
     this.#copies.set(view.storage, copy);
     if (copy !== known) return copy;
     if (!this.#isSum(view)) return copy.assign(original);
-    if (this.#adds && device.kind === "cpu") copy.data().fill(0 as never);
+    if (this.#adds && device.kind === "cpu")
+      viewOf(copy)
+        .array("Trainer")
+        .fill(0 as never);
     else if (this.#adds) copy.assign(0);
     return copy;
   }
