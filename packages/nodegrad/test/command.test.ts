@@ -44,7 +44,7 @@ test("predict prints CSV, and warns apart from it", async () => {
   const { exit, stdout, stderr } = await runNode(COMMAND, ["predict", fixture("churn-v1"), fixture("new.csv")]);
   expect(exit).toBe(0);
   expect(stdout).toMatch(/^signed up,plan,seats,spend,city,prediction,probability\n(.*,(no|yes),[\d.]+\n){5}$/);
-  expect(stderr).toMatch(/^Warning: .*"trial".*\n$/);
+  expect(stderr).toMatch(/^(Warning: .*\n)*Warning: .*"trial".*\n(Warning: .*\n)*$/);
 });
 
 test("predict holds a batch of predictions at a time, and ends quietly when its reader leaves", async () => {

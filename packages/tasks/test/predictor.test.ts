@@ -119,10 +119,18 @@ test("a row's prediction does not depend on its company, and calls may overlap",
   expect(await predictor.predict([])).toEqual([]);
 });
 
-test("an unseen category is told of, and a string is never taken for a path", async () => {
+test("cells unlike any in training are told of, and a string is never taken for a path", async () => {
   const warnings = [];
   await predictor.predict(OBJECTS, { onWarning: (message) => warnings.push(message) });
-  expect(warnings).toEqual([expect.stringMatching(/"plan".*1 row.*"trial" in row 5/)]);
+  expect(warnings).toEqual(
+    [
+      /"signed up" has a missing value.*row 4/,
+      /"plan" has a category.*1 row.*"trial" in row 5/,
+      /"seats" has a value far.*"1200" in row 4/,
+      /"seats" has a missing value.*row 5/,
+      /"city" has a missing value.*row 4/,
+    ].map((pattern) => expect.stringMatching(pattern)),
+  );
   await expectRejection(predictor.predict(fileWith(CLEAN)), "BAD_FILE", /must be an object/);
 });
 

@@ -77,7 +77,7 @@ test("it stratifies, says how it read each column, warns, and reports text as te
   }));
   const { folder, columns, metrics, warnings } = await briefly(rows, { categorical: ["zip"] });
   expect(columns.map(({ readAs }) => readAs).join()).toBe(
-    "number,left out,date,category,number,category,left out,target",
+    "left out,left out,date,category,number,category,left out,target",
   );
   const totals = metrics.confusion.map(([first, second]) => first + second);
   expect(Object.fromEntries(metrics.labels.map((label, id) => [label, totals[id]]))).toEqual({

@@ -1,14 +1,21 @@
 import { NodegradError, type Tensor, tensor } from "@nodegrad/tensor";
 import { counted, quoted } from "../run/words.js";
+import { finderOf, UNKNOWN } from "./categories.js";
 import type { CellReader } from "./cells/reader.js";
 import { isAbsent } from "./cells/readings.js";
-import { type CategoryFeature, categoryOf, type Feature, widthOf } from "./features.js";
-import { type Cell, type Column, cellError, checkFlat, findColumn, type Table } from "./table.js";
+import { type Feature, widthOf } from "./features.js";
+import { isFarFromTraining, scaled } from "./scaling.js";
+import { type Column, cellError, checkFlat, findColumn, type Table } from "./table.js";
 
-const UNKNOWN = -1;
-/** In standard deviations. Far beyond it, float32 could overflow inside the model. */
+/** In standard deviations. Far beyond it, float32 could overflow inside a model whose inputs are not clipped. */
 const FARTHEST = 1e12;
-const MOST_SPELLINGS_KEPT = 10_000;
+const NEVER_MISSING = "a missing value, unlike any training row,";
+
+/** Hears of cells unlike any in training. A warning that is stored in a run must not show them. */
+export interface Listener {
+  warn(message: string): void;
+  readonly showsCells: boolean;
+}
 
 /**
  * The one way from cells to the model's input, for training and prediction alike. A category is kept as one number,
@@ -32,8 +39,8 @@ export class EncodedRows {
     this.data = new Float32Array(rows * this.#slots);
   }
 
-  /** Adds some rows of a table. `onUnknown` hears of each column with categories that the model lacks. */
-  append(reader: CellReader, rows: Int32Array, onUnknown?: (message: string) => void): this {
+  /** Adds some rows of a table. */
+  append(reader: CellReader, rows: Int32Array, listener?: Listener): this {
     const [{ table }, { data }, slots] = [reader, this, this.#slots];
     const used = new Set<Column>();
     let start = this.#filled * slots;
@@ -45,11 +52,37 @@ export class EncodedRows {
       }
       used.add(column);
       checkFlat(table, column);
+      const tell = tellerOf(table, column, listener);
       if (feature.kind === "category") {
-        const ids = categoryIds(table, column, feature, rows, onUnknown);
-        for (let place = 0; place < rows.length; place++) data[start + place * slots] = ids[place];
+        const find = finderOf(feature.categories);
+        for (let place = 0; place < rows.length; place++) data[start + place * slots] = find(column.at(rows[place]));
+        const unknown = listener
+          ? rows.filter((_, place) => data[start + place * slots] === UNKNOWN)
+          : new Int32Array(0);
+        const isBlank = (row: number): boolean => isAbsent(column.at(row));
+        const effect = "It counts as an average one.";
+        tell(
+          unknown.filter((row) => !isBlank(row)),
+          "a category that the model does not know",
+          effect,
+        );
+        tell(unknown.filter(isBlank), NEVER_MISSING, effect);
       } else {
-        const values = reader.values(column, feature.kind, feature.kind === "date" ? feature.dateOrder : undefined);
+        const values = reader.values(column, feature.kind, feature);
+        if (listener) {
+          const effect = feature.bulk ? "It counts as a less extreme one." : "The prediction may be far off.";
+          tell(
+            rows.filter((row) => isFarFromTraining(values[row], feature)),
+            "a value far from any in training",
+            effect,
+          );
+          if (!feature.flagsMissing)
+            tell(
+              rows.filter((row) => Number.isNaN(values[row])),
+              NEVER_MISSING,
+              "It counts as the mean.",
+            );
+        }
         const periods = feature.kind === "date" ? feature.periods : [];
         for (let place = 0; place < rows.length; place++) {
           const value = values[rows[place]];
@@ -58,7 +91,7 @@ export class EncodedRows {
             if (feature.flagsMissing) data[at + this.#sizes[index] - 1] = 1;
             continue;
           }
-          data[at] = (value - feature.mean) / feature.scale;
+          data[at] = scaled(value, feature);
           if (Math.abs(data[at]) > FARTHEST)
             throw cellError(table, column, rows[place], "is too far from every value in training.");
           for (const period of periods) {
@@ -94,28 +127,11 @@ export class EncodedRows {
   }
 }
 
-function categoryIds(
-  table: Table,
-  column: Column,
-  { categories }: CategoryFeature,
-  rows: Int32Array,
-  onUnknown: ((message: string) => void) | undefined,
-): Int32Array {
-  const [known, spellings] = [new Map(categories.map((category, id) => [category, id])), new Map<Cell, number>()];
-  const ids = rows.map((row) => {
-    const cell = column.at(row);
-    const id =
-      spellings.get(cell) ?? known.get(categoryOf(cell)) ?? (isAbsent(cell) ? known.get("") : undefined) ?? UNKNOWN;
-    if (spellings.size < MOST_SPELLINGS_KEPT) spellings.set(cell, id);
-    return id;
-  });
-  const unknown = onUnknown ? rows.filter((row, place) => ids[place] === UNKNOWN && !isAbsent(column.at(row))) : [];
-  if (unknown.length > 0) {
-    const first = `${quoted(column.at(unknown[0]))} in row ${table.rowNumbers[unknown[0]]}`;
-    const where = `${counted(unknown.length, "row")} of ${table.source}, such as ${first}`;
-    onUnknown?.(
-      `Column ${quoted(column.name)} has a category that the model does not know in ${where}. It counts as an average one.`,
-    );
-  }
-  return ids;
+function tellerOf(table: Table, column: Column, listener: Listener | undefined) {
+  return (rows: Int32Array, what: string, effect: string): void => {
+    if (!listener || rows.length === 0) return;
+    const first = `${listener.showsCells ? `${quoted(column.at(rows[0]))} in ` : ""}row ${table.rowNumbers[rows[0]]}`;
+    const where = `${counted(rows.length, "row")} of ${table.source}, such as ${first}`;
+    listener.warn(`Column ${quoted(column.name)} has ${what} in ${where}. ${effect}`);
+  };
 }

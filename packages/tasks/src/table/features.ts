@@ -1,18 +1,15 @@
 import { isRecord } from "@nodegrad/base/internal";
 import type { DateOrder } from "./cells/reader.js";
-import { type Cell, fold } from "./table.js";
-
-/** z = (x - mean) / scale, in float64. */
-export interface Scaling {
-  readonly mean: number;
-  readonly scale: number;
-}
+import type { Notation } from "./notation.js";
+import type { Scaling } from "./scaling.js";
 
 export interface NumberFeature extends Scaling {
   readonly name: string;
   readonly kind: "number";
   /** Whether an input says that the cell was missing. */
   readonly flagsMissing: boolean;
+  /** The mark that the training data showed. */
+  readonly decimal?: Notation["decimal"];
 }
 
 export interface DateFeature extends Scaling {
@@ -48,29 +45,16 @@ export function widthOf(feature: Feature): number {
   return 1 + Number(feature.flagsMissing) + (feature.kind === "date" ? 2 * feature.periods.length : 0);
 }
 
-/** Spreadsheets drop leading zeros and pandas adds ".0", so neither makes another category. Nor do case and a full stop. */
-export function categoryOf(cell: Cell): string {
-  return fold(String(cell))
-    .replace(/(?<=\p{L})\.$/u, "")
-    .replace(/^0*(\d+)(?:[.,]0)?$/, "$1");
-}
-
-/** Over the values that are not NaN. The scale is their standard deviation, and 0 only if they are all the same. */
-export function scalingOf(values: Float64Array): Scaling {
-  const present = values.filter((value) => !Number.isNaN(value));
-  const origin = present[0] ?? 0;
-  const average = (term: (value: number) => number): number =>
-    present.reduce((total, value) => total + term(value), 0) / Math.max(present.length, 1);
-  const mean = origin + average((value) => value - origin);
-  return { mean, scale: Math.sqrt(average((value) => (value - mean) ** 2)) };
-}
-
 function isListOf(value: unknown, type: "number" | "string"): value is unknown[] {
   return Array.isArray(value) && value.every((item) => typeof item === type);
 }
 
-function isScaling({ mean, scale }: Record<string, unknown>): boolean {
-  return Number.isFinite(mean) && typeof scale === "number" && scale > 0;
+function isInterval(value: unknown): boolean {
+  return isListOf(value, "number") && value.length === 2 && Number(value[0]) <= Number(value[1]);
+}
+
+function isScaling({ mean, scale, bulk = [0, 0], range = [0, 0] }: Record<string, unknown>): boolean {
+  return Number.isFinite(mean) && typeof scale === "number" && scale > 0 && isInterval(bulk) && isInterval(range);
 }
 
 function isFeature(value: unknown): boolean {

@@ -4,10 +4,13 @@ import { assessClasses, LABELS_FILE, type OverLogits } from "../goals/classifica
 import type { SampleView } from "../goals/mistakes.js";
 import { assessValues } from "../goals/regression.js";
 import type { Assessment, Context } from "../run/recipe.js";
-import { type Split, splitAtRandom, splitStratified } from "../run/split.js";
+import { leaked, type Split, splitAtRandom, splitStratified, withoutCopies } from "../run/split.js";
 import { counted, figure, option, quoted, quotedList } from "../run/words.js";
-import { type Preprocessing, scalingOf } from "./features.js";
-import { classesOf, type Labelled, valuesOf } from "./target.js";
+import type { Preprocessing } from "./features.js";
+import { classesOf } from "./labels.js";
+import { rulesOf } from "./rules.js";
+import { momentsOf } from "./scaling.js";
+import { type Labelled, valuesOf } from "./target.js";
 
 /** All that differs between classification and regression. Samples are the labelled rows of the parts, end to end. */
 export interface Goal {
@@ -27,10 +30,33 @@ function unusable([{ reader, column }]: readonly Labelled[], problem: string): N
   return new NodegradError("BAD_FILE", reader.table.source, `the target ${quoted(column.name)} ${problem}`);
 }
 
+type Keys = ArrayLike<unknown> | undefined;
+
+/** Samples with equal keys are copies. They are on both sides only if nothing could be held out otherwise. */
+function splitApart(fixed: Split | undefined, draw: (keys: Keys) => Split, keys: Keys, { warn }: Context): Split {
+  if (!keys) return fixed ?? draw(undefined);
+  const parted = fixed ? withoutCopies(fixed, keys) : draw(keys);
+  const split = parted.validation.length > 0 ? parted : draw(undefined);
+  for (const side of ["training", "validation"] as const)
+    if (fixed && split[side].length < fixed[side].length)
+      warn(
+        `Left out ${counted(fixed[side].length - split[side].length, `${side} row`)} with a copy on the other side of the split.`,
+      );
+  if (leaked(split, keys).length > 0)
+    warn("Every row that could be held out has a copy in training, which flatters the score.");
+  return split;
+}
+
 /** `fixed` is the split, if it is not to be drawn. `hint` is for a target whose values all differ. */
-export function splitClasses(parts: readonly Labelled[], fixed: Split | undefined, hint: string, context: Context) {
-  const { labels, ids } = classesOf(parts, context.warn);
-  const split = fixed ?? splitStratified(ids, context);
+export function splitClasses(
+  parts: readonly Labelled[],
+  fixed: Split | undefined,
+  hint: string,
+  context: Context,
+  keys?: Keys,
+) {
+  const { labels, ids } = classesOf(parts, context);
+  const split = splitApart(fixed, (groups) => splitStratified(ids, context, groups), keys, context);
   const seen = new Set(split.training.map((sample) => ids[sample]));
   if (seen.size === 1)
     throw unusable(
@@ -44,9 +70,14 @@ export function splitClasses(parts: readonly Labelled[], fixed: Split | undefine
   return { labels, ids, split };
 }
 
-export function classification(parts: readonly Labelled[], fixed: Split | undefined, context: Context): Goal {
+export function classification(
+  parts: readonly Labelled[],
+  fixed: Split | undefined,
+  keys: Keys,
+  context: Context,
+): Goal {
   const hint = ` If it holds amounts, set ${option("task")} to "regression".`;
-  const { labels, ids, split } = splitClasses(parts, fixed, hint, context);
+  const { labels, ids, split } = splitClasses(parts, fixed, hint, context, keys);
   const of = (samples: Int32Array): Int32Array => samples.map((sample) => ids[sample]);
   return {
     split,
@@ -61,12 +92,13 @@ export function classification(parts: readonly Labelled[], fixed: Split | undefi
   };
 }
 
-export function regression(parts: readonly Labelled[], fixed: Split | undefined, context: Context): Goal {
+export function regression(parts: readonly Labelled[], fixed: Split | undefined, keys: Keys, context: Context): Goal {
   const values = valuesOf(parts);
-  const split = fixed ?? splitAtRandom(values.length, context);
+  const split = splitApart(fixed, (groups) => splitAtRandom(values.length, context, groups), keys, context);
   const of = (samples: Int32Array): Float64Array => Float64Array.from(samples, (sample) => values[sample]);
-  const { mean, scale } = scalingOf(of(split.training));
-  if (scale === 0) throw unusable(parts, `is ${mean} in every training row, so there is nothing to learn.`);
+  const { mean, scale } = momentsOf(of(split.training));
+  if (rulesOf(context).scalingOf(of(split.training)).scale === 0)
+    throw unusable(parts, `is ${mean} in every training row, so there is nothing to learn.`);
   const answers = Float32Array.from(values, (value) => (value - mean) / scale);
   return {
     split,

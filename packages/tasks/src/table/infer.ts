@@ -1,7 +1,9 @@
 import { counted, figure, option, quoted, quotedList } from "../run/words.js";
 import { DAY } from "./cells/dates.js";
 import type { CellReader, Kind } from "./cells/reader.js";
-import { categoryOf, type Feature, scalingOf } from "./features.js";
+import type { Feature } from "./features.js";
+import type { Candidate, Repeats } from "./repeats.js";
+import type { Rules } from "./rules.js";
 import { type Cell, type Column, cellError, checkFlat } from "./table.js";
 
 /** How a column was read. */
@@ -23,7 +25,7 @@ const MOST_CATEGORIES = 256;
 const [WEEK, YEAR] = [7 * DAY, 365.2425 * DAY];
 /** With this share of numbers or dates, the other cells are taken for mistakes. */
 const NEARLY_ALL = 0.8;
-const FEWEST_IDS = 10;
+const FEWEST_COUNTED = 10;
 
 /** What a column holds, or undefined for text. `remedy` says how to have a mixed one read as text. */
 export function kindOf(reader: CellReader, column: Column, remedy: string, warn: Warn): Kind | undefined {
@@ -34,7 +36,11 @@ export function kindOf(reader: CellReader, column: Column, remedy: string, warn:
     const unlike = `is not a ${kind}, unlike ${counted(readable, "other cell")} there`;
     const error = (ending: string) => cellError(reader.table, column, firstUnreadable, `${unlike}${ending}`);
     if (readable >= NEARLY_ALL * (readable + unreadable)) throw error(`. Correct it, or ${remedy}.`);
-    if (readable >= unreadable) warn(error(", so they are all read as text.").message);
+    // A warning goes into the report, so it does not quote what may be somebody's address.
+    if (readable >= unreadable) {
+      const place = `row ${reader.table.rowNumbers[firstUnreadable]}, column ${quoted(column.name)}`;
+      warn(`${reader.table.source}: ${place} ${unlike}, so they are all read as text.`);
+    }
   }
   return undefined;
 }
@@ -43,41 +49,56 @@ export function leftOut({ name }: Column, note: string): Inferred {
   return { reading: { name, readAs: "left out", note } };
 }
 
-/** The kind comes from the whole column, so that it does not depend on the split. Every statistic comes from `rows`. */
-export function inferFeature(
-  reader: CellReader,
-  column: Column,
-  rows: Int32Array,
-  role: "categorical" | "time" | undefined,
-  warn: Warn,
-): Inferred {
+/** The kind comes from the whole column, so that it does not depend on the split. */
+export function candidateOf(reader: CellReader, column: Column, role: Candidate["role"], warn: Warn): Candidate {
   checkFlat(reader.table, column);
   const remedy = `name the column in ${option("categorical")} or ${option("ignore")}`;
-  const kind = role === "categorical" ? undefined : kindOf(reader, column, remedy, warn);
-  if (!kind) return inferCategories(column, rows, warn);
+  return { column, role, kind: role === "categorical" ? undefined : kindOf(reader, column, remedy, warn) };
+}
+
+export interface Training {
+  readonly reader: CellReader;
+  /** Every statistic comes from these. */
+  readonly rows: Int32Array;
+  readonly repeats: Repeats;
+  readonly rules: Rules;
+  readonly warn: Warn;
+}
+
+export function inferFeature({ column, kind, role }: Candidate, training: Training): Inferred {
+  const { reader, rows, repeats, rules, warn } = training;
+  if (repeats.ids.has(column)) return leftOutAsId(column, kind, warn);
+  if (!kind) return inferCategories(column, training);
 
   const { name } = column;
   const all = reader.values(column, kind);
   const values = new Float64Array(rows.length).map((_, place) => all[rows[place]]);
   const present = values.filter((value) => !Number.isNaN(value));
-  const [scaling, missing] = [scalingOf(present), values.length - present.length];
   if (present.length === 0) return leftOut(column, "empty");
+  const [scaling, missing] = [rules.scalingOf(present), values.length - present.length];
   if (scaling.scale === 0 && missing === 0) return leftOut(column, "the same in every training row");
 
-  const common = { mean: scaling.mean, scale: scaling.scale || 1, flagsMissing: missing > 0 };
-  const gaps = missing > 0 ? `; ${counted(missing, "cell")} missing` : "";
-  const [low, high] = [present.reduce((a, b) => Math.min(a, b)), present.reduce((a, b) => Math.max(a, b))];
+  const common = { ...scaling, scale: scaling.scale || 1, flagsMissing: missing > 0 };
+  const [low, high] = scaling.bulk ?? [
+    present.reduce((a, b) => Math.min(a, b)),
+    present.reduce((a, b) => Math.max(a, b)),
+  ];
+  const near = scaling.scale === 0 ? present : present.filter((value) => value >= low && value <= high);
+  const gaps =
+    (near.length < present.length ? `; ${counted(present.length - near.length, "cell")} far outside` : "") +
+    (missing > 0 ? `; ${counted(missing, "cell")} missing` : "");
   if (kind === "number") {
-    if (role !== "time" && looksLikeIds(name, present, high - low < all.length))
+    if (role !== "time" && high - low < all.length && areAllDifferentAndWhole(present))
       warn(
-        `Column ${quoted(name)} looks like an id: a whole number that no two rows share. If it is one, name it in ${option("ignore")}.`,
+        `Column ${quoted(name)} has a whole number for each row, as years or days do. If it only numbers the rows, name it in ${option("ignore")}.`,
       );
+    const decimal = rules.storesDecimal ? reader.decimalOf(column) : undefined;
     const note = `${figure(low)} to ${figure(high)}, mean ${figure(scaling.mean)}${gaps}`;
-    return { feature: { name, kind, ...common }, reading: { name, readAs: kind, note } };
+    return { feature: { name, kind, ...common, decimal }, reading: { name, readAs: kind, note } };
   }
   // A cycle is of use only if training sees all of it, at more than one phase.
   const periods = [YEAR, WEEK, DAY].filter(
-    (period) => high - low >= period && present.some((time) => (time - low) % period !== 0),
+    (period) => high - low >= period && near.some((time) => (time - low) % period !== 0),
   );
   const dateOrder = reader.dateOrder(column);
   const [from, to] = [low, high].map((time) => new Date(time).toISOString().slice(0, 10));
@@ -85,13 +106,21 @@ export function inferFeature(
   return { feature: { name, kind, ...common, periods, dateOrder }, reading: { name, readAs: kind, note } };
 }
 
-function looksLikeIds(name: string, values: Float64Array, isConsecutive: boolean): boolean {
-  const isNamedSo = /(^|[^a-z])(id|key|index|no|nr|number)\.?$/i.test(name) || /[a-z]I[dD]$/.test(name);
-  if (!(isNamedSo || isConsecutive) || values.length < FEWEST_IDS || !values.every(Number.isInteger)) return false;
+function areAllDifferentAndWhole(values: Float64Array): boolean {
+  if (values.length < FEWEST_COUNTED || !values.every(Number.isInteger)) return false;
   return values.toSorted().every((value, place, sorted) => value !== sorted[place - 1]);
 }
 
-function inferCategories(column: Column, rows: Int32Array, warn: Warn): Inferred {
+function leftOutAsId(column: Column, kind: Kind | undefined, warn: Warn): Inferred {
+  const what = kind ? "an id" : "an id or free text";
+  const remedy = kind
+    ? "If it is a quantity, rename it."
+    : `If it has categories, name it in ${option("categorical")}.`;
+  warn(`Column ${quoted(column.name)} looks like ${what}, as its values barely repeat. It is left out. ${remedy}`);
+  return leftOut(column, what);
+}
+
+function inferCategories(column: Column, { rows, repeats, rules, warn }: Training): Inferred {
   const { name } = column;
   const [spellings, counts] = [new Map<Cell, number>(), new Map<string, number>()];
   for (const row of rows) {
@@ -99,21 +128,25 @@ function inferCategories(column: Column, rows: Int32Array, warn: Warn): Inferred
     spellings.set(cell, (spellings.get(cell) ?? 0) + 1);
   }
   for (const [cell, count] of spellings) {
-    const category = categoryOf(cell);
+    const category = rules.categoryOf(cell);
     counts.set(category, (counts.get(category) ?? 0) + count);
   }
   if (counts.size === 1) return leftOut(column, "the same in every training row");
   const missing = counts.get("") ?? 0;
-  if (rows.length - missing >= FEWEST_IDS && counts.size > 0.95 * (rows.length - missing)) {
-    warn(`Column ${quoted(name)} looks like an id or free text, as hardly any value is in two rows. It is left out.`);
-    return leftOut(column, "an id or free text");
-  }
-  const kept = [...counts].sort((a, b) => b[1] - a[1]).slice(0, MOST_CATEGORIES);
-  if (kept.length < counts.size)
+  const storable = repeats.storable(column, counts);
+  if (!storable.some(Boolean)) return leftOutAsId(column, undefined, warn);
+  const kept = storable
+    .map((category) => [category, counts.get(category) ?? 0] as const)
+    .sort((a, b) => b[1] - a[1])
+    .slice(0, MOST_CATEGORIES);
+  if (kept.length < storable.length)
     warn(
       `Column ${quoted(name)} has ${counted(counts.size, "category", "categories")}. Only the ${MOST_CATEGORIES} commonest are told apart.`,
     );
   const [categories, shares] = [kept.map(([category]) => category), kept.map(([, count]) => count / rows.length)];
-  const note = quotedList(categories.filter(Boolean), 4) + (missing > 0 ? `; ${counted(missing, "cell")} missing` : "");
+  const note =
+    quotedList(categories.filter(Boolean), 4) +
+    (storable.length < counts.size ? `; ${counted(counts.size - storable.length, "rare value")}` : "") +
+    (missing > 0 ? `; ${counted(missing, "cell")} missing` : "");
   return { feature: { name, kind: "category", categories, shares }, reading: { name, readAs: "category", note } };
 }

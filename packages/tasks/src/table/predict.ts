@@ -58,7 +58,8 @@ export async function open(run: FinishedRun, model: OnnxModule): Promise<OpenedR
     const reader = new CellReader(totalIsCategory ? table : withoutTotal(table, onWarning), options);
     const rows = range(reader.table.rowNumbers.length);
     const encoded = new EncodedRows(features, rows.length);
-    if (rows.length > 0 || reader.table.columns.length > 0) encoded.append(reader, rows, onWarning);
+    if (rows.length > 0 || reader.table.columns.length > 0)
+      encoded.append(reader, rows, { warn: onWarning, showsCells: true });
     return { reader, predictions: stream(encoded, rows) };
   }
 

@@ -2,16 +2,19 @@ import { NodegradError } from "@nodegrad/tensor";
 import type { SampleView } from "../goals/mistakes.js";
 import type { Context } from "../run/recipe.js";
 import { type Split, splitAsGiven, splitByTime } from "../run/split.js";
-import { counted, quoted, shortened, whole } from "../run/words.js";
+import { counted, option, quoted, shortened, whole } from "../run/words.js";
+import { finderOf, UNKNOWN } from "./categories.js";
 import { CellReader } from "./cells/reader.js";
+import { isAbsent } from "./cells/readings.js";
 import { EncodedRows } from "./encode.js";
 import { type Feature, widthOf } from "./features.js";
 import { classification, type Goal, regression } from "./goal.js";
-import { type ColumnReading, type Inferred, inferFeature, kindOf, leftOut } from "./infer.js";
+import { type ColumnReading, candidateOf, type Inferred, inferFeature, kindOf, leftOut } from "./infer.js";
 import { type TableOptions, WHERE } from "./options.js";
 import { readTable, type TableSource } from "./read/read.js";
+import { rulesOf } from "./rules.js";
 import { type Column, cellError, columnsNamed, findColumn, type Table } from "./table.js";
-import { type Labelled, labelledRows, taskOf, withoutTotal } from "./target.js";
+import { type Labelled, labelledParts, taskOf, withoutTotal } from "./target.js";
 
 export interface PreparedTable {
   readonly goal: Goal;
@@ -40,28 +43,30 @@ export async function prepareTable(data: TableSource, options: TableOptions, con
   const time = options.time === undefined ? undefined : findColumn(table, options.time);
   const task = options.task ?? (categorical.has(target) ? "classification" : taskOf(reader, target, warn));
 
-  const main = labelledRows(reader, target.name, task, warn);
+  const readers =
+    options.validation === undefined ? [reader] : [reader, await open("the validation data", options.validation)];
+  const parts = labelledParts(readers, target.name, task, context);
+  const [main, given] = [parts[0], parts.at(1)];
   if (main.rows.length < FEWEST_ROWS) {
     const problem = `has ${counted(main.rows.length, "row")} with a target, and training needs at least ${FEWEST_ROWS}.`;
     throw new NodegradError("BAD_FILE", table.source, problem);
   }
-  const given =
-    options.validation === undefined
-      ? undefined
-      : labelledRows(await open("the validation data", options.validation), target.name, task, warn);
   const fixed = given ? splitAsGiven(main.rows.length, given.rows.length) : time && splitInTime(main, time, context);
-  const goal = (task === "classification" ? classification : regression)(
-    given ? [main, given] : [main],
-    fixed,
-    context,
+  const roleOf = (column: Column) => (categorical.has(column) ? "categorical" : column === time ? "time" : undefined);
+  const candidates = new Map(
+    table.columns
+      .filter((column) => column !== target && !ignored.has(column))
+      .map((column) => [column, candidateOf(reader, column, roleOf(column), warn)]),
   );
+  const rules = rulesOf(context);
+  const repeats = rules.findRepeats([...candidates.values()], parts, !fixed);
+  const goal = (task === "classification" ? classification : regression)(parts, fixed, repeats.keys, context);
 
-  const trainingRows = goal.split.training.map((sample) => main.rows[sample]);
+  const training = { reader, rows: goal.split.training.map((sample) => main.rows[sample]), repeats, rules, warn };
   const inferred = table.columns.map((column): Inferred => {
     if (column === target) return { reading: { name: column.name, readAs: "target", note: goal.note } };
-    if (ignored.has(column)) return leftOut(column, "ignored");
-    const role = categorical.has(column) ? "categorical" : column === time ? "time" : undefined;
-    return inferFeature(reader, column, trainingRows, role, warn);
+    const candidate = candidates.get(column);
+    return candidate ? inferFeature(candidate, training) : leftOut(column, "ignored");
   });
   const [columns, features] = [
     inferred.map(({ reading }) => reading),
@@ -71,8 +76,10 @@ export async function prepareTable(data: TableSource, options: TableOptions, con
   checkFeatures(table, features);
 
   const encoded = new EncodedRows(features, main.rows.length + (given?.rows.length ?? 0)).append(reader, main.rows);
-  if (given) encoded.append(given.reader, given.rows, warn);
-  const heldOut = given?.rows ?? goal.split.validation.map((sample) => main.rows[sample]);
+  if (given) encoded.append(given.reader, given.rows, { warn, showsCells: false });
+  const heldOut = goal.split.validation.map((sample) =>
+    given ? given.rows[sample - main.rows.length] : main.rows[sample],
+  );
   return { goal, features, columns, encoded, view: viewOf((given ?? main).reader.table, heldOut, features) };
 }
 
@@ -105,7 +112,7 @@ function checkFeatures({ source }: Table, features: readonly Feature[]): void {
     throw new NodegradError(
       "BAD_FILE",
       source,
-      "no column is left to learn from: each is ignored, empty, constant or an id.",
+      `no column is left to learn from: each is ignored, empty, constant or an id. Name text that barely repeats in ${option("categorical")} to use it.`,
     );
   const inputs = features.reduce((total, feature) => total + widthOf(feature), 0);
   if (inputs <= MOST_INPUTS) return;
@@ -121,14 +128,21 @@ function sayColumns({ source, rowNumbers }: Table, columns: readonly ColumnReadi
     say(`  ${names[index].padEnd(width)}  ${readAs.padEnd(8)}  ${note}`);
 }
 
-/** Only what the model saw is shown, so an ignored column stays out of the report. */
+/** Only what the model saw is shown, so ignored columns, ids and rare values stay out of the report. */
 function viewOf(table: Table, rows: Int32Array, features: readonly Feature[]): SampleView {
-  const shown = features.slice(0, MOST_COLUMNS_SHOWN).map(({ name }) => findColumn(table, name));
+  const shown = features.slice(0, MOST_COLUMNS_SHOWN).map((feature) => {
+    const [column, find] = [
+      findColumn(table, feature.name),
+      feature.kind === "category" && finderOf(feature.categories),
+    ];
+    const textAt = (row: number): string => {
+      const cell = column.at(row);
+      return find && find(cell) === UNKNOWN && !isAbsent(cell) ? "(rare)" : shortened(String(cell), 60);
+    };
+    return { heading: shortened(column.name, 40), textAt };
+  });
   return {
-    headings: ["row", ...shown.map(({ name }) => shortened(name, 40))],
-    cells: (place) => [
-      table.rowNumbers[rows[place]],
-      ...shown.map((column) => shortened(String(column.at(rows[place])), 60)),
-    ],
+    headings: ["row", ...shown.map(({ heading }) => heading)],
+    cells: (place) => [table.rowNumbers[rows[place]], ...shown.map(({ textAt }) => textAt(rows[place]))],
   };
 }

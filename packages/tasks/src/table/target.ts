@@ -1,13 +1,15 @@
 import { NodegradError } from "@nodegrad/tensor";
-import { MOST_CLASSES } from "../goals/classification.js";
 import { range } from "../run/batches.js";
-import { counted, option, quoted, whole } from "../run/words.js";
+import type { Context } from "../run/recipe.js";
+import { counted, option, quoted } from "../run/words.js";
 import type { CellReader } from "./cells/reader.js";
 import { isAbsent, isMissing } from "./cells/readings.js";
-import { categoryOf } from "./features.js";
 import { kindOf } from "./infer.js";
+import { naLabelOf } from "./labels.js";
 import type { TableOptions } from "./options.js";
-import { type Cell, type Column, cellError, checkFlat, findColumn, type Table, tidy } from "./table.js";
+import { rulesOf } from "./rules.js";
+import { straysAmong } from "./scaling.js";
+import { type Column, checkFlat, findColumn, type Table, tidy } from "./table.js";
 
 export type Task = NonNullable<TableOptions["task"]>;
 type Warn = (message: string) => void;
@@ -53,23 +55,46 @@ export function withoutTotal(table: Table, warn: Warn): Table {
   return { ...table, rowNumbers: table.rowNumbers.slice(0, -1) };
 }
 
-export function labelledRows(reader: CellReader, name: string, task: Task, warn: Warn): Labelled {
-  const { table } = reader;
-  const column = findColumn(table, name);
-  checkFlat(table, column);
-  const isNumeric = task === "regression" || isAllNumbers(reader, column);
-  const lacks = (row: number): boolean => (isNumeric ? isMissing : isAbsent)(column.at(row));
-  const all = range(table.rowNumbers.length);
-  const [rows, first] = [all.filter((row) => !lacks(row)), all.find(lacks)];
+/** The data's rows with a target and, if there is a second reader, the validation data's. The first says what one is. */
+export function labelledParts(readers: readonly CellReader[], name: string, task: Task, context: Context): Labelled[] {
+  const { warn } = context;
+  const parts = readers.map((reader): Labelled => {
+    const column = findColumn(reader.table, name);
+    checkFlat(reader.table, column);
+    return { reader, column, rows: range(reader.table.rowNumbers.length) };
+  });
+  const [[main], { mendsTargets }] = [parts, rulesOf(context)];
+  const naLabel = mendsTargets && task === "classification" ? naLabelOf(main.column, main.rows) : undefined;
+  if (naLabel)
+    warn(
+      `In ${quoted(main.column.name)}, ${quoted(naLabel)} is taken as a label like the others. Where it means missing, empty the cell.`,
+    );
+  const present = parts.map((part) => {
+    const { reader, column } = part;
+    const isNone = task === "regression" || isAllNumbers(reader, column) ? isMissing : isAbsent;
+    const lacks = (row: number): boolean => isNone(column.at(row)) && tidy(String(column.at(row))) !== naLabel;
+    return without(part, lacks, "missing", warn);
+  });
+  if (!mendsTargets || task !== "regression") return present;
+  const isStray = straysAmong(valuesOf([present[0]]));
+  return present.map((part) => {
+    const values = part.reader.values(part.column, "number");
+    return without(part, (row) => isStray(values[row]), "far from all others", warn);
+  });
+}
+
+function without(part: Labelled, isUnfit: (row: number) => boolean, why: string, warn: Warn): Labelled {
+  const [{ table }, { column, rows: all }] = [part.reader, part];
+  const [rows, first] = [all.filter((row) => !isUnfit(row)), all.find(isUnfit)];
   if (rows.length === 0)
-    throw new NodegradError("BAD_FILE", table.source, `the target ${quoted(column.name)} is empty in every row.`);
+    throw new NodegradError("BAD_FILE", table.source, `the target ${quoted(column.name)} is ${why} in every row.`);
   if (first !== undefined) {
     const example = `such as ${quoted(column.at(first))} in row ${table.rowNumbers[first]}`;
     warn(
-      `Left out ${counted(all.length - rows.length, "row")} of ${table.source} whose ${quoted(column.name)} is missing, ${example}.`,
+      `Left out ${counted(all.length - rows.length, "row")} of ${table.source} whose ${quoted(column.name)} is ${why}, ${example}.`,
     );
   }
-  return { reader, column, rows };
+  return { ...part, rows };
 }
 
 function isAllNumbers(reader: CellReader, column: Column): boolean {
@@ -86,42 +111,4 @@ export function valuesOf(parts: readonly Labelled[]): Float64Array {
     for (const row of rows) joined[filled++] = values[row];
   }
   return joined;
-}
-
-function labelOf(cell: Cell): string {
-  return tidy(String(cell)).replace(/^(-?\d+)[.,]00?$/, "$1");
-}
-
-/** The sorted labels of all the parts, and each row's class id, end to end. */
-export function classesOf(parts: readonly Labelled[], warn: Warn): { labels: string[]; ids: Int32Array } {
-  const [found, byCategory, spellings] = [
-    new Map<string, number>(),
-    new Map<string, string>(),
-    new Map<Cell, number>(),
-  ];
-  const ids: number[] = [];
-  for (const { reader, column, rows } of parts) {
-    const idOf = (row: number): number => {
-      const label = labelOf(column.at(row));
-      const known = found.get(label);
-      if (known !== undefined) return known;
-      const say = (problem: string) => cellError(reader.table, column, row, problem).message;
-      const twin = byCategory.get(categoryOf(label));
-      if (twin) warn(say(`is nearly ${quoted(twin)}, but is taken as a class of its own.`));
-      if (found.size === MOST_CLASSES) {
-        const problem = `the target ${quoted(column.name)} has over ${whole(MOST_CLASSES)} different values, the limit for classes.`;
-        throw new NodegradError("TOO_LARGE", reader.table.source, problem);
-      }
-      byCategory.set(categoryOf(label), label);
-      return found.set(label, found.size).size - 1;
-    };
-    for (const row of rows) {
-      const cell = column.at(row);
-      if (!spellings.has(cell)) spellings.set(cell, idOf(row));
-      ids.push(spellings.get(cell) as number);
-    }
-  }
-  const labels = [...found.keys()].sort(new Intl.Collator("en", { numeric: true }).compare);
-  const sorted = Array.from(found.keys(), (label) => labels.indexOf(label));
-  return { labels, ids: Int32Array.from(ids, (id) => sorted[id]) };
 }

@@ -14,7 +14,7 @@ import { splitClasses } from "../table/goal.js";
 import { splitInTime } from "../table/prepare.js";
 import type { TableSource } from "../table/read/read.js";
 import { findColumn } from "../table/table.js";
-import { labelledRows } from "../table/target.js";
+import { labelledParts } from "../table/target.js";
 import { excerpt, loadEncoder, MODEL_FILE, pooled, tokenize } from "./encoder.js";
 import { checkEncoderOptions, type TextOptions } from "./options.js";
 import type { Preprocessing } from "./predict.js";
@@ -31,7 +31,7 @@ export async function train(data: TableSource, options: TextOptions): Promise<Ru
 
 async function readLabelled(data: TableSource, options: TextOptions, context: Context) {
   const readers = await readParts(WHERE, data, [options.text, options.target], options, context);
-  const parts = readers.map((reader) => labelledRows(reader, options.target, "classification", context.warn));
+  const parts = labelledParts(readers, options.target, "classification", context);
   const [main, given] = parts;
   const { table } = main.reader;
   const fixed = given

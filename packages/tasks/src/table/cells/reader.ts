@@ -37,8 +37,8 @@ export class CellReader {
     return found;
   }
 
-  /** Every row's value, with NaN where it is missing. `trainedOrder` serves where this table does not show its own. */
-  values(column: Column, kind: Kind, trainedOrder?: DateOrder): Float64Array {
+  /** Every row's value, with NaN where it is missing. `trained` serves where this table does not show its own notation. */
+  values(column: Column, kind: Kind, trained: Notation = {}): Float64Array {
     const { values, firstUnreadable, ambiguous } = this.survey(column, kind);
     if (firstUnreadable !== undefined) {
       const example = kind === "date" ? ", such as 2024-12-31" : "";
@@ -49,10 +49,10 @@ export class CellReader {
         `is not a ${kind}${example}. Correct it, or empty the cell.`,
       );
     }
-    const order = kind === "date" ? this.dateOrder(column, trainedOrder) : undefined;
+    const order = kind === "date" ? this.dateOrder(column, trained.dateOrder) : undefined;
     for (const row of ambiguous) {
       const readings = READERS[kind](column.at(row)) as Readings;
-      const decimal = kind === "number" ? this.#decimal(column, row) : undefined;
+      const decimal = kind === "number" ? this.#decimal(column, row, trained.decimal) : undefined;
       if (!order && !decimal) throw cellError(this.table, column, row, ambiguity(kind, readings));
       values[row] = readings[order === "mdy" || decimal === "," ? 1 : 0];
     }
@@ -79,14 +79,25 @@ export class CellReader {
     );
   }
 
-  #decimal(column: Column, row: number): Notation["decimal"] {
+  /** The mark that a column shows, or else its table. */
+  decimalOf(column: Column): Notation["decimal"] {
+    const shown = only(Array.from(this.survey(column, "number").conventions, (convention) => DECIMALS[convention]));
+    return this.#notation.decimal ?? shown ?? this.decimalOfTable();
+  }
+
+  #decimal(column: Column, row: number, trained: Notation["decimal"]): Notation["decimal"] {
     if (this.#notation.decimal) return this.#notation.decimal;
     const { conventions } = this.survey(column, "number");
     if (conventions.size > 0) return only(Array.from(conventions, (convention) => DECIMALS[convention]));
     // In JSON and between commas, 1.234 is the usual way to write a fraction. Another column can only cast doubt on it.
     const isUsual = (this.table.delimiter ?? ",") === "," && String(column.at(row)).includes(".");
-    if (!isUsual) return this.decimalOfTable();
-    return this.decimalOfTable() === "," ? undefined : ".";
+    // A lone column has no commas between its cells to speak against the training data.
+    const isLone = this.table.columns.length === 1 && this.table.delimiter !== undefined;
+    if (isLone && trained) return trained;
+    if (isUsual) return (this.decimalOfTable() ?? trained) === "," ? undefined : ".";
+    // Semicolons go with decimal commas. A file that is unlike the training data in that may come from another country.
+    const isForeign = this.table.delimiter === (trained === "," ? "," : ";");
+    return this.decimalOfTable() ?? (isForeign ? undefined : trained);
   }
 
   #conventionsOfTable(kind: Kind): Set<Convention> {
