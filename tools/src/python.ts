@@ -8,7 +8,10 @@ export const PYTHON_FOLDER: string = fileURLToPath(new URL("../python", import.m
 export function pythonWithTorch(): string {
   const environment = join(PYTHON_FOLDER, ".venv");
   const python = join(environment, process.platform === "win32" ? "Scripts" : "bin", "python");
-  if (spawnSync(python, ["-c", "import torch, PIL, safetensors, onnx, sklearn, transformers"]).status === 0)
+  if (
+    spawnSync(python, ["-c", "import torch, PIL, safetensors, onnx, sklearn, transformers, openpyxl, pandas, pyarrow"])
+      .status === 0
+  )
     return python;
   console.error(`Installing PyTorch into ${environment}`);
   execFileSync(process.platform === "win32" ? "python" : "python3", ["-m", "venv", environment], { stdio: "inherit" });

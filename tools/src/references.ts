@@ -9,6 +9,7 @@ const SCRIPTS = [
   "sequence_cases.py",
   "safetensors_files.py",
   "run_folders.py",
+  "table_files.py",
 ];
 
 const [python, named] = [pythonWithTorch(), process.argv.slice(2)];

@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { temporaryFolder } from "../../../test-support/folder.js";
+import { readTable } from "../dist/table/read/read.js";
 
 /** Whoever has the basic plan and few seats leaves. Each seat costs 50. */
 export function customers(count: number, first = 0) {
@@ -20,4 +21,12 @@ export function fileWith(content: string | Uint8Array, name = "table.csv"): stri
   const path = join(temporaryFolder(), name);
   writeFileSync(path, content);
   return path;
+}
+
+/** A file's table, with its cells row by row. */
+export async function readFrom(path: string, expected: string, options = {}) {
+  const warnings: string[] = [];
+  const table = await readTable("read", "data", path, [expected], { warn: (line) => warnings.push(line) }, options);
+  const rows = table.rowNumbers.map((_, row) => table.columns.map((column) => column.at(row)));
+  return { table, names: table.columns.map(({ name }) => name), rows, warnings };
 }

@@ -50,7 +50,8 @@ test.each([
   ["semicolons and decimal commas", SEMICOLONS],
   ["a separator hint", `sep=;\n${SEMICOLONS}`],
   ["tabs", CLEAN.replaceAll(/,(?! DE)/g, "\t")],
-  ["blank rows", `\n${CLEAN.replaceAll("\n", "\n \n,,,,\n")}`],
+  ["blank lines", `\n${CLEAN.replaceAll("\n", "\n \n\n")}`],
+  ["a row of units", CLEAN.replace(HEADER, `${HEADER},,people,EUR,\n`)],
   ["a title", `New customers, by plan\n\n${CLEAN}`],
   ["a padded title above semicolons", `plan;;;;\nExported;2024-03-01;;;\n;;;;\n${SEMICOLONS}`],
   ["spaces and case in names", CLEAN.replace(HEADER, " Signed  Up ,PLAN,Seats\u00a0, spend,City\n")],
@@ -98,6 +99,11 @@ test.each([
   [" \n", /is empty/],
 ])("a faulty or ambiguous file is refused: %#", async (text, message) => {
   await expectRejection(predictor.predictFile(fileWith(text)), "BAD_FILE", message);
+});
+
+test("an empty row gets an answer in its place", async () => {
+  const predictions = await predictor.predictFile(fileWith(CLEAN.replace(HEADER, `${HEADER},,,,\n`)));
+  expect(predictions).toEqual([(await predictor.predict([{}, OBJECTS[0]]))[0], ...clean]);
 });
 
 test("options settle what is ambiguous, and never apply to a JavaScript number", async () => {

@@ -27,5 +27,8 @@ export function withNotation(command: Command): Command {
     .addOption(new Option("--decimal <mark>", "the decimal mark, where 1,234 is ambiguous").choices([".", ","]))
     .addOption(
       new Option("--date-order <order>", "day or month first, where 01/02/2024 is ambiguous").choices(["dmy", "mdy"]),
-    );
+    )
+    .option("--dates <columns>", "columns in which numbers are dates, such as 20240104 or 45295", repeated)
+    .option("--encoding <name>", "of a text file that is not UTF-8, such as windows-1252")
+    .option("--sheet <name>", "the sheet of a workbook, where several hold a table");
 }

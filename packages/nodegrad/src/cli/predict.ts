@@ -26,10 +26,7 @@ export function addPredict(program: Command): void {
     .command("predict")
     .description("print a file's rows, or a folder's images, as CSV with a trained model's predictions")
     .argument("<run>", "a folder that `nodegrad train` wrote")
-    .argument(
-      "<file>",
-      "CSV, TSV or JSON Lines, with the columns that the model was trained on; or an image, or a folder of them",
-    )
+    .argument("<file>", "a table with the columns that the model was trained on; or an image, or a folder of them")
     .option("--column <name>", "for a model of texts, the column that holds them");
   withNotation(predict)
     .option("--device <name>", "cpu, cuda:0 or webgpu (default: cpu)")

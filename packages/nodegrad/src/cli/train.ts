@@ -21,13 +21,14 @@ import { printJson, printLine, Stopped } from "./output.js";
 const FROM = "a pretrained model: an ONNX file, its folder, or its name on Hugging Face";
 const CUT = "the model's tensor to take as features; `nodegrad inspect` lists them";
 const FREEZE = "train only a new last layer, which is much quicker";
+const TABLE = "CSV, TSV, JSON Lines, .xlsx or Parquet";
 
 export function addTrain(program: Command): void {
   const train = program.command("train").description("train a model, and write a run folder");
   const table = train
     .command("table")
     .description("predict one column of a table from the others")
-    .argument("<file>", "CSV, TSV or JSON Lines")
+    .argument("<file>", TABLE)
     .requiredOption("--target <column>", "the column to predict")
     .addOption(
       new Option("--task <task>", "by default, by what the target holds").choices(["classification", "regression"]),
@@ -72,7 +73,7 @@ export function addTrain(program: Command): void {
 
 function withEncoder(command: Command): Command {
   return withNotation(command)
-    .argument("<file>", "CSV, TSV or JSON Lines")
+    .argument("<file>", TABLE)
     .requiredOption("--from <model>", `${FROM}, such as Xenova/all-MiniLM-L6-v2`)
     .option("--cut <tensor>", CUT)
     .option("--max-length <tokens>", "where texts are cut off (default: 128)", wholeNumber(1))

@@ -70,6 +70,7 @@ export class EncodedRows {
       } else {
         const values = reader.values(column, feature.kind, feature);
         if (listener) {
+          reader.checkUnit(column, feature.kind, feature.unit, listener.warn);
           const effect = feature.bulk ? "It counts as a less extreme one." : "The prediction may be far off.";
           tell(
             rows.filter((row) => isFarFromTraining(values[row], feature)),
@@ -84,6 +85,7 @@ export class EncodedRows {
             );
         }
         const periods = feature.kind === "date" ? feature.periods : [];
+        const times = feature.kind === "date" && feature.isLocal ? reader.localTimes(column, values) : values;
         for (let place = 0; place < rows.length; place++) {
           const value = values[rows[place]];
           let at = start + place * slots;
@@ -95,8 +97,8 @@ export class EncodedRows {
           if (Math.abs(data[at]) > FARTHEST)
             throw cellError(table, column, rows[place], "is too far from every value in training.");
           for (const period of periods) {
-            data[++at] = Math.sin((2 * Math.PI * value) / period);
-            data[++at] = Math.cos((2 * Math.PI * value) / period);
+            data[++at] = Math.sin((2 * Math.PI * times[rows[place]]) / period);
+            data[++at] = Math.cos((2 * Math.PI * times[rows[place]]) / period);
           }
         }
       }

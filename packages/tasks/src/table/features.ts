@@ -10,6 +10,8 @@ export interface NumberFeature extends Scaling {
   readonly flagsMissing: boolean;
   /** The mark that the training data showed. */
   readonly decimal?: Notation["decimal"];
+  /** That of the training data, if it named one. */
+  readonly unit?: string;
 }
 
 export interface DateFeature extends Scaling {
@@ -19,6 +21,10 @@ export interface DateFeature extends Scaling {
   /** In milliseconds. Each gives a sine and a cosine. */
   readonly periods: readonly number[];
   readonly dateOrder?: DateOrder;
+  /** Whether the periods follow the time as it is written, and not UTC. */
+  readonly isLocal?: boolean;
+  /** "time of day", if the cells have no day. */
+  readonly unit?: string;
 }
 
 export interface CategoryFeature {

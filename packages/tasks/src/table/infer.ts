@@ -1,10 +1,11 @@
 import { counted, figure, option, quoted, quotedList } from "../run/words.js";
-import { DAY } from "./cells/dates.js";
+import { DAY, writeTime } from "./cells/dates.js";
+import { TIME_OF_DAY } from "./cells/grammars.js";
 import type { CellReader, Kind } from "./cells/reader.js";
 import type { Feature } from "./features.js";
 import type { Candidate, Repeats } from "./repeats.js";
 import type { Rules } from "./rules.js";
-import { type Cell, type Column, cellError, checkFlat } from "./table.js";
+import { type Cell, type Column, cellError, checkFlat, type Table } from "./table.js";
 
 /** How a column was read. */
 export interface ColumnReading {
@@ -30,12 +31,15 @@ const FEWEST_COUNTED = 10;
 /** What a column holds, or undefined for text. `remedy` says how to have a mixed one read as text. */
 export function kindOf(reader: CellReader, column: Column, remedy: string, warn: Warn): Kind | undefined {
   checkFlat(reader.table, column);
+  if (reader.isNamedAsDates(column)) return "date";
   for (const kind of ["number", "date"] as const) {
-    const { readable, unreadable, firstUnreadable } = reader.survey(column, kind);
+    const { readable, unreadable, firstUnreadable, unit } = reader.survey(column, kind);
     if (firstUnreadable === undefined) return kind;
-    const unlike = `is not a ${kind}, unlike ${counted(readable, "other cell")} there`;
+    const unlike = `${reader.fault(column, kind)}, unlike ${counted(readable, "other cell")} there`;
     const error = (ending: string) => cellError(reader.table, column, firstUnreadable, `${unlike}${ending}`);
-    if (readable >= NEARLY_ALL * (readable + unreadable)) throw error(`. Correct it, or ${remedy}.`);
+    // "64GB" beside "1TB", or "2 years" beside "10+ years", are categories if they are few.
+    if (readable >= NEARLY_ALL * (readable + unreadable) && !(unit && hasFewValues(reader.table, column)))
+      throw error(`. Correct it, or ${remedy}.`);
     // A warning goes into the report, so it does not quote what may be somebody's address.
     if (readable >= unreadable) {
       const place = `row ${reader.table.rowNumbers[firstUnreadable]}, column ${quoted(column.name)}`;
@@ -43,6 +47,11 @@ export function kindOf(reader: CellReader, column: Column, remedy: string, warn:
     }
   }
   return undefined;
+}
+
+function hasFewValues({ rowNumbers }: Table, column: Column): boolean {
+  const [seen, most] = [new Set<Cell>(), Math.min(20, rowNumbers.length / 3)];
+  return rowNumbers.every((_, row) => seen.add(column.at(row)).size <= most);
 }
 
 export function leftOut({ name }: Column, note: string): Inferred {
@@ -78,7 +87,8 @@ export function inferFeature({ column, kind, role }: Candidate, training: Traini
   const [scaling, missing] = [rules.scalingOf(present), values.length - present.length];
   if (scaling.scale === 0 && missing === 0) return leftOut(column, "the same in every training row");
 
-  const common = { ...scaling, scale: scaling.scale || 1, flagsMissing: missing > 0 };
+  const unit = rules.storesNotation ? reader.unit(column, kind) : undefined;
+  const common = { ...scaling, scale: scaling.scale || 1, flagsMissing: missing > 0, unit };
   const [low, high] = scaling.bulk ?? [
     present.reduce((a, b) => Math.min(a, b)),
     present.reduce((a, b) => Math.max(a, b)),
@@ -92,18 +102,31 @@ export function inferFeature({ column, kind, role }: Candidate, training: Traini
       warn(
         `Column ${quoted(name)} has a whole number for each row, as years or days do. If it only numbers the rows, name it in ${option("ignore")}.`,
       );
-    const decimal = rules.storesDecimal ? reader.decimalOf(column) : undefined;
-    const note = `${figure(low)} to ${figure(high)}, mean ${figure(scaling.mean)}${gaps}`;
+    const decimal = rules.storesNotation ? reader.decimalOf(column) : undefined;
+    const note = `${figure(low)} to ${figure(high)}${unit ? ` in ${quoted(unit)}` : ""}, mean ${figure(scaling.mean)}${gaps}`;
     return { feature: { name, kind, ...common, decimal }, reading: { name, readAs: kind, note } };
   }
+  if (unit === TIME_OF_DAY) {
+    const note = `${writeTime(low)} to ${writeTime(high)}${gaps}`;
+    return {
+      feature: { name, kind, ...common, periods: high < DAY ? [DAY] : [] },
+      reading: { name, readAs: kind, note },
+    };
+  }
+  const isLocal = rules.storesNotation || undefined;
+  const written = isLocal ? reader.localTimes(column, all) : all;
+  const times = Float64Array.from(
+    rows.filter((row) => all[row] >= low && all[row] <= high),
+    (row) => written[row],
+  );
   // A cycle is of use only if training sees all of it, at more than one phase.
   const periods = [YEAR, WEEK, DAY].filter(
-    (period) => high - low >= period && near.some((time) => (time - low) % period !== 0),
+    (period) => high - low >= period && times.some((time) => (time - times[0]) % period !== 0),
   );
   const dateOrder = reader.dateOrder(column);
   const [from, to] = [low, high].map((time) => new Date(time).toISOString().slice(0, 10));
   const note = `${from} to ${to}${dateOrder ? `, ${dateOrder === "dmy" ? "day" : "month"} first` : ""}${gaps}`;
-  return { feature: { name, kind, ...common, periods, dateOrder }, reading: { name, readAs: kind, note } };
+  return { feature: { name, kind, ...common, periods, dateOrder, isLocal }, reading: { name, readAs: kind, note } };
 }
 
 function areAllDifferentAndWhole(values: Float64Array): boolean {

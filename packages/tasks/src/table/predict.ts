@@ -54,7 +54,14 @@ export async function open(run: FinishedRun, model: OnnxModule): Promise<OpenedR
     checkOptions(WHERE, options, [...NOTATION_OPTIONS, "onWarning"]);
     checkNotation(WHERE, options);
     const onWarning = warnerOf(options);
-    const table = await readTable(WHERE, "the input", source, names, { warn: onWarning });
+    const table = await readTable(
+      WHERE,
+      "the input",
+      source,
+      names,
+      { warn: onWarning },
+      { ...options, keepsEmptyRows: true },
+    );
     const reader = new CellReader(totalIsCategory ? table : withoutTotal(table, onWarning), options);
     const rows = range(reader.table.rowNumbers.length);
     const encoded = new EncodedRows(features, rows.length);

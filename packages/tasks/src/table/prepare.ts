@@ -13,7 +13,7 @@ import { type ColumnReading, candidateOf, type Inferred, inferFeature, kindOf, l
 import { type TableOptions, WHERE } from "./options.js";
 import { readTable, type TableSource } from "./read/read.js";
 import { rulesOf } from "./rules.js";
-import { type Column, cellError, columnsNamed, findColumn, type Table } from "./table.js";
+import { type Column, cellError, findColumn, namedColumns, type Table } from "./table.js";
 import { type Labelled, labelledParts, taskOf, withoutTotal } from "./target.js";
 
 export interface PreparedTable {
@@ -30,11 +30,11 @@ const MOST_COLUMNS_SHOWN = 40;
 
 /** Reads, splits and encodes a table, and says how it read each column. */
 export async function prepareTable(data: TableSource, options: TableOptions, context: Context): Promise<PreparedTable> {
-  const { warn } = context;
+  const [{ warn }, rules] = [context, rulesOf(context)];
   const open = async (name: string, source: TableSource): Promise<CellReader> => {
-    const table = withoutTotal(await readTable(WHERE, name, source, [options.target], context), warn);
+    const table = withoutTotal(await readTable(WHERE, name, source, [options.target], context, options), warn);
     if (table.rowNumbers.length === 0) throw new NodegradError("BAD_FILE", table.source, "has no rows.");
-    return new CellReader(table, options);
+    return new CellReader(table, options, rules.grammars);
   };
   const reader = await open("the data", data);
   const { table } = reader;
@@ -58,7 +58,6 @@ export async function prepareTable(data: TableSource, options: TableOptions, con
       .filter((column) => column !== target && !ignored.has(column))
       .map((column) => [column, candidateOf(reader, column, roleOf(column), warn)]),
   );
-  const rules = rulesOf(context);
   const repeats = rules.findRepeats([...candidates.values()], parts, !fixed);
   const goal = (task === "classification" ? classification : regression)(parts, fixed, repeats.keys, context);
 
@@ -81,13 +80,6 @@ export async function prepareTable(data: TableSource, options: TableOptions, con
     given ? given.rows[sample - main.rows.length] : main.rows[sample],
   );
   return { goal, features, columns, encoded, view: viewOf((given ?? main).reader.table, heldOut, features) };
-}
-
-/** A name with commas that is no column's own is a list, as typed on a command line. */
-function namedColumns(table: Table, names: readonly string[]): Set<Column> {
-  const isColumn = (name: string): boolean => columnsNamed(table.columns, name).length > 0;
-  const parts = names.flatMap((name) => (isColumn(name) ? name : name.split(",").filter((part) => part.trim())));
-  return new Set(parts.map((name) => findColumn(table, name)));
 }
 
 export function splitInTime(

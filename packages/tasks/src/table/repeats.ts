@@ -148,7 +148,8 @@ export function findRepeats(candidates: readonly Candidate[], parts: readonly La
     // A column that numbers the rows tells no copies apart, whatever it is called.
     const isCounter =
       isDrawn && ends && column.values.length === total && ends[1] - ends[0] < parts[0].reader.table.rowNumbers.length;
-    if (!column.kind || (ends && isNamedAsId(column.column.name, ends[0]))) doubtful.push(column);
+    if (!column.kind || (ends && (column.column.isIndex || isNamedAsId(column.column.name, ends[0]))))
+      doubtful.push(column);
     else if (!isCounter) {
       measured.add(column.codes);
       numbers.push(column.values.length);

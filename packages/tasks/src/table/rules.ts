@@ -1,21 +1,32 @@
 import { categoryOf, looseCategoryOf } from "./categories.js";
+import { GRAMMARS, GRAMMARS_OF_VERSION_1, type Grammars } from "./cells/grammars.js";
 import { findRepeats } from "./repeats.js";
 import { momentsOf, robustScalingOf } from "./scaling.js";
 
 /** What differs between the run folder's versions. Prediction needs none of it: preprocessing.json describes itself. */
 export interface Rules {
+  readonly grammars: Grammars;
   readonly scalingOf: typeof robustScalingOf;
   readonly categoryOf: typeof categoryOf;
   readonly findRepeats: typeof findRepeats;
   /** Whether labels' spellings are merged, NA may be a label, and stray targets are left out. */
   readonly mendsTargets: boolean;
-  readonly storesDecimal: boolean;
+  /** Whether a feature has its column's decimal mark and unit, and follows its local time. */
+  readonly storesNotation: boolean;
 }
 
-const NEWEST: Rules = { scalingOf: robustScalingOf, categoryOf, findRepeats, mendsTargets: true, storesDecimal: true };
+const NEWEST: Rules = {
+  grammars: GRAMMARS,
+  scalingOf: robustScalingOf,
+  categoryOf,
+  findRepeats,
+  mendsTargets: true,
+  storesNotation: true,
+};
 
 /** A run resumes only with the data and the split that it began with, to the bit. */
 const VERSION_1: Rules = {
+  grammars: GRAMMARS_OF_VERSION_1,
   scalingOf: momentsOf,
   categoryOf: looseCategoryOf,
   findRepeats: () => ({
@@ -27,7 +38,7 @@ const VERSION_1: Rules = {
     },
   }),
   mendsTargets: false,
-  storesDecimal: false,
+  storesNotation: false,
 };
 
 export function rulesOf({ version }: { readonly version: number }): Rules {

@@ -9,6 +9,10 @@ export interface Column {
   at(row: number): Cell;
   /** The first row that holds an object or an array. */
   readonly nestedAt?: number;
+  /** It has no heading, and stands where R and pandas write the rows' names. */
+  readonly isIndex?: boolean;
+  /** From a row of units below the header. */
+  readonly unit?: string;
 }
 
 /** A table as it was written, before any cell is taken for a number or a date. */
@@ -18,7 +22,7 @@ export interface Table {
   readonly columns: readonly Column[];
   /** Each row's number in its source, from 1, as a spreadsheet would show it. */
   readonly rowNumbers: readonly number[];
-  /** Only delimited text has one. */
+  /** Delimited text has one, and a sheet counts as having commas. */
   readonly delimiter?: string;
 }
 
@@ -32,17 +36,19 @@ export function checkSize(source: string, rows: number, columns: number): void {
   throw new NodegradError("TOO_LARGE", source, `a table may have ${limits}, and this has more. Use a part of it.`);
 }
 
+/** Normalizing sorts each run of accents in quadratic time, so a joiner breaks long ones, as Unicode's annex 15 advises. */
+function normalized(text: string, form: "NFC" | "NFKC"): string {
+  return (text.length > 1000 ? text.replaceAll(/[\p{M}\p{Grapheme_Extend}]{30}/gu, "$&\u034f") : text).normalize(form);
+}
+
 /** Without stray spaces, visible or not, and with accents composed. */
 export function tidy(text: string): string {
-  return text
-    .replaceAll(/[\0\u200b]/g, "")
-    .trim()
-    .replaceAll(/\s+/g, " ")
-    .normalize();
+  const visible = text.replaceAll(/[\0\u200b]/g, "");
+  return normalized(visible.trim().replaceAll(/\s+/g, " "), "NFC");
 }
 
 export function fold(text: string): string {
-  return tidy(text.normalize("NFKC")).toLowerCase();
+  return tidy(normalized(text, "NFKC")).toLowerCase();
 }
 
 /** The same for "Signed up" and "signed_up". */
@@ -72,6 +78,13 @@ export function findColumn({ source, columns }: Table, name: string): Column {
       ? `there is no column ${quoted(name)}. The columns are ${names}.`
       : `columns ${alike.map((column) => columns.indexOf(column) + 1).join(" and ")} are both named ${quoted(name)}. Rename one.`;
   throw new NodegradError("BAD_FILE", source, problem);
+}
+
+/** A name with commas that is no column's own is a list, as typed on a command line. */
+export function namedColumns(table: Table, names: readonly string[]): Set<Column> {
+  const isColumn = (name: string): boolean => columnsNamed(table.columns, name).length > 0;
+  const parts = names.flatMap((name) => (isColumn(name) ? name : name.split(",").filter((part) => part.trim())));
+  return new Set(parts.map((name) => findColumn(table, name)));
 }
 
 export function cellError(table: Table, column: Column, row: number, problem: string): NodegradError {

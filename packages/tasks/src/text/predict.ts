@@ -82,7 +82,14 @@ export async function open(run: FinishedRun, model: OnnxModule): Promise<OpenedR
 
   async function predictTable(source: TableSource, options: PredictOptions) {
     const names = options.column === undefined ? columns : [options.column];
-    const table = await readTable(WHERE, "the input", source, names, { warn: warnerOf(options) });
+    const table = await readTable(
+      WHERE,
+      "the input",
+      source,
+      names,
+      { warn: warnerOf(options) },
+      { ...options, keepsEmptyRows: true },
+    );
     if (table.columns.length === 0 && table.rowNumbers.length === 0)
       return { table, predictions: predict([], options) };
     const name = names.find((name) => columnsNamed(table.columns, name).length > 0) ?? names[0];

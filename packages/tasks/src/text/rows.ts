@@ -3,6 +3,7 @@ import type { Context } from "../run/recipe.js";
 import { whole } from "../run/words.js";
 import { CellReader } from "../table/cells/reader.js";
 import { readTable, type TableSource } from "../table/read/read.js";
+import { rulesOf } from "../table/rules.js";
 import { cellError, checkFlat, findColumn, type Table } from "../table/table.js";
 import type { EncoderOptions } from "./options.js";
 
@@ -19,13 +20,13 @@ export async function readParts(
   context: Context,
 ): Promise<CellReader[]> {
   const open = async (name: string, source: TableSource): Promise<CellReader> => {
-    const table = await readTable(where, name, source, columns, context);
+    const table = await readTable(where, name, source, columns, context, options);
     if (table.rowNumbers.length === 0) throw new NodegradError("BAD_FILE", table.source, "has no rows.");
     if (table.rowNumbers.length > MOST_ROWS)
       throw new NodegradError("TOO_LARGE", table.source, `has over ${whole(MOST_ROWS)} rows, the limit for texts.`);
     if (findColumn(table, columns[0]) === findColumn(table, columns[1]))
       throw new NodegradError("INVALID_ARGUMENT", where, "the same column is named twice. Name two different ones.");
-    return new CellReader(table, options);
+    return new CellReader(table, options, rulesOf(context).grammars);
   };
   const main = await open("the data", data);
   return options.validation === undefined ? [main] : [main, await open("the validation data", options.validation)];

@@ -6,7 +6,7 @@ const UNGROUPED = /^-?(?:0\.\d+|\d+\.(?:\d\d?|\d{4,}))$/;
 /** In thousands, or in lakhs and crores. */
 const WITH_POINT = /^(?=\.?\d)(?:[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3}|\d*)(?:\.\d*)?(?:e[+-]?\d+)?$/i;
 const SPACED = /^\d{1,3}(?:[\s'’]\d{3})+(?!\d)/;
-const DECORATED = /^([+-]?)\s?(?:\p{Sc}\s?)?([+-]?)([\d.,][\d.,\s'’e+-]*?)\s?(\p{Sc}|%)?$/iu;
+const DECORATED = /^([+-]?)\s?(?:\p{Sc}\s*)?([+-]?)([\d.,][\d.,\s'’e+-]*?)\s?(\p{Sc}|%)?$/iu;
 const FULL_WIDTH = /[！-～]/g;
 const LONGEST = 400;
 
@@ -24,7 +24,7 @@ export function readNumber(cell: Cell): number | Readings {
     narrow
       .trim()
       .replaceAll("−", "-")
-      .replace(/^\((.+)\)$/, "-$1"),
+      .replace(/^(\p{Sc}\s*)?\((.+)\)$/u, "-$2"),
   );
   if (!match || (match[1] && match[2])) return Number.NaN;
   const digits = match[3].replace(SPACED, (groups) => groups.replaceAll(/\D/g, ""));

@@ -1,14 +1,14 @@
-import { option } from "../../run/words.js";
+import { option, quoted } from "../../run/words.js";
 import type { Notation } from "../notation.js";
-import { type Column, cellError, type Table } from "../table.js";
-import { readDate } from "./dates.js";
-import { readNumber } from "./numbers.js";
-import { type Convention, type Readings, type Survey, survey } from "./readings.js";
+import { type Column, cellError, namedColumns, type Table } from "../table.js";
+import { offsetOf } from "./dates.js";
+import { GRAMMARS, type Grammars, type Kind, KNOWN_DATES, TIME_OF_DAY } from "./grammars.js";
+import { type Convention, type Grammar, type Readings, type Survey, survey } from "./readings.js";
+import { isCurrency, unitNamed } from "./units.js";
 
-export type Kind = "number" | "date";
+export type { Kind };
 export type DateOrder = NonNullable<Notation["dateOrder"]>;
 
-const READERS = { number: readNumber, date: readDate };
 const DECIMALS = [".", ","] as const;
 const DATE_ORDERS = ["dmy", "mdy"] as const;
 /** The squares of larger numbers could overflow in a sum. */
@@ -23,35 +23,73 @@ function only<T>(items: Iterable<T>): T | undefined {
 export class CellReader {
   readonly table: Table;
   readonly #notation: Notation;
-  readonly #surveys = { number: new Map<Column, Survey>(), date: new Map<Column, Survey>() };
+  readonly #grammars: Grammars;
+  readonly #surveys = new Map<Grammar, Map<Column, Survey>>();
+  /** The columns in which a number is a date. */
+  readonly #dates: Set<Column>;
   readonly #elsewhere: Partial<Record<Kind, Set<Convention>>> = {};
 
-  constructor(table: Table, notation: Notation) {
+  constructor(table: Table, notation: Notation, grammars: Grammars = GRAMMARS) {
     this.table = table;
     this.#notation = notation;
+    this.#grammars = grammars;
+    this.#dates = namedColumns(table, notation.dates ?? []);
   }
 
   survey(column: Column, kind: Kind): Survey {
-    const found = this.#surveys[kind].get(column) ?? survey(column, this.table.rowNumbers.length, READERS[kind]);
-    this.#surveys[kind].set(column, found);
+    const grammar = this.#grammar(column, kind);
+    const surveys = this.#surveys.get(grammar) ?? new Map<Column, Survey>();
+    const found = surveys.get(column) ?? survey(column, this.table.rowNumbers.length, grammar);
+    this.#surveys.set(grammar, surveys.set(column, found));
     return found;
+  }
+
+  isNamedAsDates(column: Column): boolean {
+    return this.#dates.has(column);
+  }
+
+  /** Why the column's first unreadable cell is so: "is not a number", or "is not in kg". */
+  fault(column: Column, kind: Kind): string {
+    const { unit, firstUnreadable = 0 } = this.survey(column, kind);
+    if (unit === TIME_OF_DAY) return "is not a time of day";
+    const readings = [this.#grammar(column, kind).read(column.at(firstUnreadable))].flat();
+    if (!readings.some(Number.isFinite)) return `is not a ${kind}`;
+    return kind === "date" ? "has no day" : unit ? `is not in ${unit}` : "is not a bare number";
+  }
+
+  /** That of the column's cells, or else of the row of units. */
+  unit(column: Column, kind: Kind): string | undefined {
+    return this.survey(column, kind).unit || (kind === "number" && column.unit ? unitNamed(column.unit) : undefined);
+  }
+
+  /** Refuses a column in another unit than training's. A bare number is taken to be in that one. */
+  checkUnit(column: Column, kind: Kind, trained: string | undefined, warn: (message: string) => void): void {
+    const [unit, { readable, values }] = [this.unit(column, kind), this.survey(column, kind)];
+    if (unit === trained || readable === 0 || (kind === "number" && !unit)) return;
+    const row = Math.max(values.findIndex(Number.isFinite), 0);
+    const error = (problem: string) => cellError(this.table, column, row, problem);
+    if (kind === "date") throw error(`is not a ${trained ?? "date"}, as the column was in training.`);
+    if (trained) throw error(`is in ${unit}, and training was in ${trained}. Convert the column.`);
+    if (unit && !isCurrency(unit) && !column.unit)
+      warn(error(`is taken without ${quoted(unit)}, since training had bare numbers.`).message);
+  }
+
+  /** Every row's time as its own clock shows it, given what `values` returned. */
+  localTimes(column: Column, instants: Float64Array): Float64Array {
+    return instants.map((instant, row) => instant + offsetOf(column.at(row)));
   }
 
   /** Every row's value, with NaN where it is missing. `trained` serves where this table does not show its own notation. */
   values(column: Column, kind: Kind, trained: Notation = {}): Float64Array {
+    if (kind === "date" && this.survey(column, kind).unreadable > 0) this.#dates.add(column);
     const { values, firstUnreadable, ambiguous } = this.survey(column, kind);
     if (firstUnreadable !== undefined) {
-      const example = kind === "date" ? ", such as 2024-12-31" : "";
-      throw cellError(
-        this.table,
-        column,
-        firstUnreadable,
-        `is not a ${kind}${example}. Correct it, or empty the cell.`,
-      );
+      const fault = this.fault(column, kind).replace(/a date$/, "$&, such as 2024-12-31");
+      throw cellError(this.table, column, firstUnreadable, `${fault}. Correct it, or empty the cell.`);
     }
     const order = kind === "date" ? this.dateOrder(column, trained.dateOrder) : undefined;
     for (const row of ambiguous) {
-      const readings = READERS[kind](column.at(row)) as Readings;
+      const readings = this.#grammar(column, kind).read(column.at(row)) as Readings;
       const decimal = kind === "number" ? this.#decimal(column, row, trained.decimal) : undefined;
       if (!order && !decimal) throw cellError(this.table, column, row, ambiguity(kind, readings));
       values[row] = readings[order === "mdy" || decimal === "," ? 1 : 0];
@@ -77,6 +115,10 @@ export class CellReader {
       this.#notation.decimal ??
       only(Array.from(this.#conventionsOfTable("number"), (convention) => DECIMALS[convention]))
     );
+  }
+
+  #grammar(column: Column, kind: Kind): Grammar {
+    return kind === "date" && this.#dates.has(column) ? KNOWN_DATES : this.#grammars[kind];
   }
 
   /** The mark that a column shows, or else its table. */

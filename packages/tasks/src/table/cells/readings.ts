@@ -1,4 +1,5 @@
 import type { Cell, Column } from "../table.js";
+import { isCurrency } from "./units.js";
 
 /**
  * What a text means under each of two conventions: a decimal point or comma, and the day or the month first. NaN where
@@ -8,16 +9,29 @@ export type Readings = readonly [number, number];
 export type Convention = 0 | 1;
 
 const ABSENT = /^(|na|#?n\/a|n\.a\.|nan|nat|<na>|null|\\n)$/i;
-const PLACEHOLDER = /^(none|nil|missing|unknown|[-–—?.]|--)$/i;
+/** A spreadsheet's error in any language: #DIV/0!, #NAME?, #WERT!, #¡REF!, #NV, Err:502, or a cell too narrow to show. */
+const FORMULA_ERROR = /^(#[¡¿]?[\p{Lu}/0]{3,12}[!?]|#(NV|N\/[BD]|GETTING_DATA|#{3,})|Err:\d{3})$/u;
+/** Also an accountant's dash, MySQL's date of zeros, and the infinity that a division by zero leaves. */
+const PLACEHOLDER =
+  /^(none|nil|missing|unknown|[-–—?.]|--|\p{Sc}\s*[-–—]|[-–—]\s*\p{Sc}|0000-00-00([ t]00:00:00(\.0+)?)?|00[./]00[./]0000|[+-]?inf(inity)?)$/iu;
 
 /** Empty, or what programs write for that. */
 export function isAbsent(cell: Cell): boolean {
-  return typeof cell === "string" && ABSENT.test(cell.trim());
+  return typeof cell === "string" && (ABSENT.test(cell.trim()) || FORMULA_ERROR.test(cell.trim()));
 }
 
 /** Among numbers or dates, words such as "none" mean missing too. Among labels they are labels. */
 export function isMissing(cell: Cell): boolean {
   return isAbsent(cell) || (typeof cell === "string" && PLACEHOLDER.test(cell.trim()));
+}
+
+/** How cells of one kind are written. */
+export interface Grammar {
+  /** NaN if the cell is of another kind. */
+  read(cell: Cell): number | Readings;
+  /** For a cell that was read. Empty if it has none. */
+  unitOf(cell: Cell): string;
+  isMissing(cell: Cell): boolean;
 }
 
 /** One pass over a column, as numbers or as dates. */
@@ -31,15 +45,26 @@ export interface Survey {
   readonly ambiguous: readonly number[];
   /** Those that some cell can only be read in. */
   readonly conventions: ReadonlySet<Convention>;
+  /** The commonest, which may be empty. A cell in another unit is unreadable. */
+  readonly unit: string;
 }
 
-export function survey(column: Column, rows: number, read: (cell: Cell) => number | Readings): Survey {
+export function isRead(value: number | Readings): boolean {
+  return typeof value === "number" ? !Number.isNaN(value) : !(Number.isNaN(value[0]) && Number.isNaN(value[1]));
+}
+
+export function survey(column: Column, rows: number, grammar: Grammar): Survey {
+  const units = new Map<string, number>();
   const values = new Float64Array(rows).fill(Number.NaN);
   const [ambiguous, conventions]: [number[], Set<Convention>] = [[], new Set()];
   let [missing, unreadable, firstUnreadable]: [number, number, number | undefined] = [0, 0, undefined];
   for (let row = 0; row < rows; row++) {
     const cell = column.at(row);
-    let value = read(cell);
+    let value = grammar.read(cell);
+    if (isRead(value)) {
+      const unit = grammar.unitOf(cell);
+      units.set(unit, (units.get(unit) ?? 0) + 1);
+    }
     if (typeof value !== "number") {
       const [first, second] = value;
       if (Number.isNaN(first) !== Number.isNaN(second)) conventions.add(Number.isNaN(first) ? 1 : 0);
@@ -50,8 +75,15 @@ export function survey(column: Column, rows: number, read: (cell: Cell) => numbe
       value = Number.isNaN(first) ? second : first;
     }
     if (Number.isFinite(value)) values[row] = value;
-    else if (isMissing(cell)) missing++;
+    else if (grammar.isMissing(cell)) missing++;
     else [unreadable, firstUnreadable] = [unreadable + 1, firstUnreadable ?? row];
   }
-  return { values, readable: rows - missing - unreadable, unreadable, firstUnreadable, ambiguous, conventions };
+  // A currency is often written in some rows only.
+  if ([...units.keys()].every((unit) => unit === "" || isCurrency(unit))) units.delete("");
+  const [unit] = [...units].reduce((most, next) => (next[1] > most[1] ? next : most), ["", 0]);
+  if (units.size <= 1)
+    return { values, readable: rows - missing - unreadable, unreadable, firstUnreadable, ambiguous, conventions, unit };
+  const fitting = isCurrency(unit) ? [unit, ""] : [unit];
+  const read = (cell: Cell) => (fitting.includes(grammar.unitOf(cell)) ? grammar.read(cell) : Number.NaN);
+  return survey(column, rows, { ...grammar, read });
 }

@@ -2,16 +2,21 @@ import { types } from "node:util";
 import { describe, NodegradError } from "@nodegrad/base/internal";
 import { type Cell, checkSize, nameKey, type Table, tidy } from "../table.js";
 
-/** A string, which is passed over, or a whole number of so many digits that it may not fit a float64. */
-const STRING_OR_LONG_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|(:\s*)(-?[1-9]\d{15,})(?=\s*[,}])/g;
+/** An escape, a quote, or what `JSON.parse` would refuse or round: Python's NaN and Infinity, and a long id. */
+const TOKEN = /\\.|"|-?Infinity|NaN|(?<![\w.+-])-?[1-9]\d{15,}(?![\d.eE])/g;
 
-/** Long ids become strings, since `JSON.parse` would round them. */
-function withAllDigits(json: string): string {
-  if (!/:\s*-?\d{16}/.test(json)) return json;
-  return json.replaceAll(STRING_OR_LONG_NUMBER, (all, colon, digits) => (digits ? `${colon}"${digits}"` : all));
+/** Outside strings, NaN becomes null, and the others become strings. */
+function strictJson(json: string): string {
+  if (!/NaN|Infinity|:\s*-?\d{16}/.test(json)) return json;
+  let isInString = false;
+  return json.replaceAll(TOKEN, (token) => {
+    if (token === '"') isInString = !isInString;
+    if (isInString || token === '"' || token[0] === "\\") return token;
+    return token === "NaN" ? "null" : `"${token}"`;
+  });
 }
 
-function isNested(value: unknown): boolean {
+export function isNested(value: unknown): boolean {
   return typeof value === "object" && value !== null && !types.isDate(value);
 }
 
@@ -19,7 +24,7 @@ function outline(nested: unknown): string {
   return Array.isArray(nested) ? "[…]" : "{…}";
 }
 
-function cellOf(value: unknown, textOf: (nested: unknown) => string): Cell {
+export function cellOf(value: unknown, textOf: (nested: unknown) => string): Cell {
   if (typeof value === "string") return value;
   if (typeof value === "number") return Number.isNaN(value) ? "" : value;
   if (types.isDate(value)) return value.toJSON() ?? String(value);
@@ -70,7 +75,7 @@ export function tableOfObjects(
 export function readJson(path: string, text: string): Table {
   const parse = (json: string, what: string) => {
     try {
-      return JSON.parse(withAllDigits(json));
+      return JSON.parse(strictJson(json));
     } catch (cause) {
       throw new NodegradError("BAD_FILE", path, `${what}: ${(cause as Error).message}.`, { cause });
     }

@@ -1,0 +1,49 @@
+import type { Cell } from "../table.js";
+import { readNumber } from "./numbers.js";
+import type { Readings } from "./readings.js";
+
+const LONGEST = 64;
+const CURRENCIES = new Set(Intl.supportedValuesOf("currency"));
+const SPELLINGS = new Map(
+  Object.entries({ USD: "$ us$ usd dollar", EUR: "€ eur euro", GBP: "£ gbp", INR: "₹ inr" }).flatMap(
+    ([code, spellings]) => spellings.split(" ").map((spelling) => [spelling, code]),
+  ),
+);
+const CURRENCY_FIRST = /^([(+-]?)([A-Z]{3}(?=\s)|[A-Z]{1,2}\p{Sc})\s*([(+-]?[\d.,].*)$/u;
+const UNIT_LAST = /^(.*[\d)])\s*([\p{L}°][\p{L}°/·²³]{0,11}[23]?)\.?$/u;
+/** These change what the number means: a magnitude, an ordinal, or half of the day. */
+const NO_UNIT = /^([kKMB]|[bm]n|MM|(thousand|million|billion|lakh|crore)s?|st|nd|rd|th|[ap]m|[AP]M)$/;
+
+/** One spelling for a unit, whatever its plural and its case, but for milli and mega. A currency's is its code. */
+export function unitNamed(written: string): string {
+  if (CURRENCIES.has(written)) return written;
+  const lower =
+    (/^M\p{L}{1,2}$/u.test(written) ? "M" : written.slice(0, 1).toLowerCase()) + written.slice(1).toLowerCase();
+  const singular = lower.replace(/(?<=\p{L}{2})s$/u, "");
+  return SPELLINGS.get(singular) ?? singular;
+}
+
+export function isCurrency(unit: string): boolean {
+  return CURRENCIES.has(unit) || /\p{Sc}/u.test(unit);
+}
+
+/** Undefined unless a unit or a currency's code stands beside a number. */
+function split(cell: Cell): [amount: string, unit: string] | undefined {
+  if (typeof cell === "number" || cell.length > LONGEST || !/[^\d.,-]/.test(cell)) return undefined;
+  const first = CURRENCY_FIRST.exec(cell.trim());
+  if (first && isCurrency(first[2])) return [first[1] + first[3], first[2]];
+  const last = UNIT_LAST.exec(cell.trim());
+  return last && !NO_UNIT.test(last[2]) && !/^e\d$/i.test(last[2]) ? [last[1], last[2]] : undefined;
+}
+
+/** A number, which may have a unit: `65 kg`, `1230.61 EUR` or `CHF 12`. */
+export function readAmount(cell: Cell): number | Readings {
+  return readNumber(split(cell)?.[0] ?? cell);
+}
+
+/** For a cell that `readAmount` reads. Empty for a bare number. */
+export function unitOf(cell: Cell): string {
+  if (typeof cell === "number" || !/[^\d.,-]/.test(cell)) return "";
+  const written = split(cell)?.[1] ?? /\p{Sc}/u.exec(cell)?.[0];
+  return written ? unitNamed(written) : "";
+}
