@@ -219,6 +219,9 @@ importers:
       '@nodegrad/base':
         specifier: workspace:*
         version: link:../base
+      '@nodegrad/device':
+        specifier: workspace:*
+        version: link:../device
       '@nodegrad/graph':
         specifier: workspace:*
         version: link:../graph
@@ -287,6 +290,9 @@ importers:
       '@nodegrad/base':
         specifier: workspace:*
         version: link:../base
+      '@nodegrad/device':
+        specifier: workspace:*
+        version: link:../device
       '@nodegrad/graph':
         specifier: workspace:*
         version: link:../graph

@@ -1,31 +1,123 @@
-import { randomUUID } from "node:crypto";
-import { mkdir, open, rename, rm } from "node:fs/promises";
+import type { Stats } from "node:fs";
+import { chmod, chown, copyFile, link, mkdir, open, rename, rm, stat, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
-import { fileURLToPath } from "node:url";
-import { invalidArgument } from "./arguments.js";
+import { setTimeout } from "node:timers/promises";
 import { NodegradError } from "./errors.js";
+import { clearLeftovers, partialPathOf } from "./partial.js";
+import { inOrder } from "./paths.js";
 
-export function filePath(where: string, path: string | URL): string {
-  if (path instanceof URL && path.protocol === "file:") return fileURLToPath(path);
-  if (typeof path === "string" && path !== "") return path;
-  throw invalidArgument(where, "the path", "a string or a file: URL", path);
+/** What Windows answers, also through a share or a mount, while a virus scanner or an indexer has a file open. */
+const PASSING = ["EPERM", "EBUSY", "EACCES"];
+const FIRST_PAUSE_MILLISECONDS = 10;
+
+export function cannotWrite(where: string, path: string, cause: unknown): NodegradError {
+  if (cause instanceof NodegradError) return cause;
+  return new NodegradError("WRITE_FAILED", where, `cannot write ${path}: ${(cause as Error).message}.`, { cause });
 }
 
-/** Readers see the old file or the new one, never a part. */
-export async function writeAtomically(where: string, path: string, pieces: Iterable<Uint8Array>): Promise<void> {
-  const partial = `${path}.${randomUUID()}.partial`;
-  try {
-    await mkdir(dirname(path), { recursive: true });
-    const file = await open(partial, "wx");
+/** Readers see the old file or the new one, never a part. Writes to one file land in the order of the calls. */
+export function writeAtomically(where: string, path: string, pieces: Iterable<Uint8Array>): Promise<void> {
+  return inOrder(path, (realPath) => replaceFile(realPath, pieces)).catch((cause) => {
+    throw cannotWrite(where, path, cause);
+  });
+}
+
+/** `writeAtomically` for one whose turn it is. The new file gets the permissions of the one at `like`. */
+export async function replaceFile(path: string, pieces: Iterable<Uint8Array>, like = path): Promise<void> {
+  await mkdir(dirname(path), { recursive: true });
+  const old = await statOf(like);
+  // A rename would put a file in the place of a pipe or a device.
+  if (like === path && old && !old.isFile()) return writeFile(path, pieces);
+  await throughPartial(path, async (partial) => {
+    const file = await open(partial, "wx", old ? 0o600 : 0o666);
     try {
       for (const piece of pieces) await file.writeFile(piece);
       await file.sync();
     } finally {
       await file.close();
     }
-    await rename(partial, path);
-  } catch (cause) {
-    await rm(partial, { force: true }).catch(() => {});
-    throw new NodegradError("WRITE_FAILED", where, `cannot write ${path}: ${(cause as Error).message}.`, { cause });
+    if (old) await takePermissions(partial, old);
+  });
+}
+
+/** Gives a file a second name, atomically. It is copied only on a file system that has no hard links. */
+export async function duplicateFile(from: string, to: string): Promise<void> {
+  await mkdir(dirname(to), { recursive: true });
+  await throughPartial(to, (partial) =>
+    link(from, partial).catch(() => copyFile(from, partial).then(() => flush(partial))),
+  );
+}
+
+async function throughPartial(path: string, fill: (partial: string) => Promise<void>): Promise<void> {
+  await clearLeftovers(path);
+  const partial = partialPathOf(path);
+  try {
+    await fill(partial);
+    await move(partial, path);
+  } finally {
+    await remove(partial).catch(() => {});
   }
+}
+
+/** Undefined if there is no such file. */
+export function statOf(path: string): Promise<Stats | undefined> {
+  return stat(path).catch((error: NodeJS.ErrnoException) => {
+    if (error.code !== "ENOENT") throw error;
+    return undefined;
+  });
+}
+
+/** As far as the system lets us: only root can give a file away, and some file systems have no permissions. */
+export async function takePermissions(path: string, { uid, gid, mode }: Stats): Promise<void> {
+  await chown(path, uid, gid).catch(() => chown(path, -1, gid).catch(() => {}));
+  await chmod(path, mode & 0o777).catch(() => {});
+}
+
+/** Tries again for 20 seconds on Windows, and elsewhere for 2.5. */
+async function patiently(action: () => Promise<void>): Promise<void> {
+  const pauses = process.platform === "win32" ? 11 : 8;
+  for (let attempt = 0; ; attempt++) {
+    try {
+      return await action();
+    } catch (error) {
+      if (attempt === pauses || !PASSING.includes((error as NodeJS.ErrnoException).code ?? "")) throw error;
+      await setTimeout(FIRST_PAUSE_MILLISECONDS * 2 ** attempt);
+    }
+  }
+}
+
+export function move(from: string, to: string): Promise<void> {
+  return patiently(() => rename(from, to));
+}
+
+/** A file or a whole folder, if it is there. */
+export function remove(path: string): Promise<void> {
+  return patiently(() => rm(path, { recursive: true, force: true }));
+}
+
+/** So that a file, or a folder's entries, outlast a power cut. Windows and many network drives refuse that for a folder. */
+export async function flush(path: string): Promise<void> {
+  const handle = await open(path).catch(() => undefined);
+  await handle?.sync().catch(() => {});
+  await handle?.close();
+}
+
+/** After so many, the writer is quicker than any reader. */
+const MOST_READS = 100;
+
+/** For reading several files that belong together. Reads again if one of `paths` was replaced meanwhile. */
+export async function whileUnchanged<T>(where: string, paths: readonly string[], read: () => Promise<T>): Promise<T> {
+  const identityOf = (path: string): Promise<string> =>
+    stat(path, { bigint: true }).then(
+      ({ ino, mtimeNs }) => `${ino} ${mtimeNs}`,
+      () => "",
+    );
+  const identities = async (): Promise<string> => (await Promise.all(paths.map(identityOf))).join();
+  for (let reads = 0; reads < MOST_READS; reads++) {
+    const before = await identities();
+    const result = read();
+    await result.catch(() => {});
+    if ((await identities()) === before) return result;
+  }
+  throw new NodegradError("BUSY", where, `${paths[0]} is replaced faster than it can be read.`);
 }

@@ -1,3 +1,5 @@
 export * from "./arguments.js";
 export * from "./errors.js";
 export * from "./files.js";
+export { clearPartialsOf } from "./partial.js";
+export * from "./paths.js";

@@ -1,3 +1,4 @@
 export { replaceDriver } from "./driver.js";
+export { FolderLock, whileLocked } from "./locks/writers.js";
 export { resolveDevice } from "./lookup.js";
 export { requireUsable } from "./usability.js";

@@ -1,2 +1,3 @@
+export { dataLocationsOf } from "./file/read.js";
 export { RULES } from "./ops/index.js";
 export { LEVELS_KEY } from "./ops/quantization.js";

@@ -1,6 +1,6 @@
 import { dirname, resolve } from "node:path";
 import { types } from "node:util";
-import { checkOptions, filePath, flag, invalidArgument } from "@nodegrad/base/internal";
+import { checkOptions, filePath, flag, invalidArgument, whileUnchanged } from "@nodegrad/base/internal";
 import { type BufferType, isFloat } from "@nodegrad/graph/internal";
 import { type DeviceLike, parameter, type Tensor, tensor } from "@nodegrad/tensor";
 import { deviceOrDefault } from "@nodegrad/tensor/internal";
@@ -46,8 +46,11 @@ export async function loadOnnx(
   const file = typeof source === "string" || source instanceof URL ? resolve(filePath(WHERE, source)) : undefined;
   const folder =
     options.dataFolder === undefined ? file && dirname(file) : resolve(filePath(WHERE, options.dataFolder));
-  const bytes = file ? await readBytes(file) : bytesIn(source);
-  const { model, dataFiles } = await readModel(bytes, file ?? "the data", folder ? { folder, file } : undefined);
+  const read = async () => {
+    const bytes = file ? await readBytes(file) : bytesIn(source);
+    return { bytes, ...(await readModel(bytes, file ?? "the data", folder ? { folder, file } : undefined)) };
+  };
+  const { bytes, model, dataFiles } = await whileUnchanged(WHERE, file ? [file] : [], read);
 
   const whole = new Network(model);
   requireKnownOpset(whole.opsets.get("") ?? 0);

@@ -1,10 +1,20 @@
-import { copyFileSync, linkSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import {
+  copyFileSync,
+  linkSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import { Linear, Module } from "@nodegrad/layers";
 import { loadOnnx, saveOnnx } from "@nodegrad/onnx";
 import { randn, tensor } from "@nodegrad/tensor";
 import { describe, expect, test } from "vitest";
 import { expectClose, expectRejection } from "../../../test-support/expect.js";
+import { statesDuring } from "../../../test-support/files.js";
 import { temporaryFolder } from "../../../test-support/folder.js";
 import { build, decode, node, port, stored } from "./build.js";
 import { expectRight, MODELS, modelPath, readCase } from "./reference-models.js";
@@ -62,6 +72,51 @@ describe("external data", () => {
     expect(await weightIn(path)).toBe(6);
     expect(readdirSync(dirname(path)).sort()).toEqual(["model.onnx", "model.onnx_data"]);
   });
+
+  test("fits its model wherever a save is killed, and the next save clears what that left", async () => {
+    const path = await save(await loadOnnx(product(3)), { externalData: true });
+    const other = build({
+      inputs: [port("x", ["batch size", 1])],
+      outputs: [port("y", ["batch size", 512])],
+      initializers: [stored("b", [1, 512], Array(512).fill(10)), stored("w", [1, 512], Array(512).fill(5))],
+      nodes: [node("MatMul", ["x", "w"], "h"), node("Sub", ["h", "b"], "y")],
+    });
+    const saveOther = async (to) => saveOnnx(to, await loadOnnx(other), { externalData: true });
+    const seen = new Set();
+    for (const folder of await statesDuring(dirname(path), () => saveOther(path))) {
+      seen.add(await weightIn(join(folder, "model.onnx")));
+      await saveOther(join(folder, "model.onnx"));
+      expect(
+        readdirSync(folder)
+          .filter((name) => !name.endsWith(".partial"))
+          .sort(),
+      ).toEqual(["model.onnx", "model.onnx_data"]);
+    }
+    expect([...seen]).toEqual([3, -5]);
+  });
+
+  test.each([
+    [true, true],
+    [true, false],
+    [false, true],
+  ])("of two saves the later stays (outside: %s, %s)", async (...outside) => {
+    const path = await save(await loadOnnx(product(1)), { externalData: true });
+    const models = [await loadOnnx(product(2)), await loadOnnx(product(3))];
+    await Promise.all(models.map((model, index) => saveOnnx(path, model, { externalData: outside[index] })));
+    expect(await weightIn(path)).toBe(3);
+  });
+
+  test.skipIf(process.platform === "win32").each([false, true])(
+    "follows a link to the model (stale data by the link: %s)",
+    async (isStale) => {
+      const path = await save(await loadOnnx(product(1)), { externalData: true });
+      const link = join(temporaryFolder(), "latest.onnx");
+      symlinkSync(path, link);
+      if (isStale) copyFileSync(`${path}_data`, join(dirname(link), "model.onnx_data"));
+      await saveOnnx(link, await loadOnnx(product(2)), { externalData: true });
+      expect([await weightIn(path), await weightIn(await save(await loadOnnx(link)))]).toEqual([2, 2]);
+    },
+  );
 
   test("moves inside when it is small enough, and is found for bytes in dataFolder", async () => {
     const path = await save(await loadOnnx(product(3)), { externalData: true });

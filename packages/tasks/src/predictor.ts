@@ -85,7 +85,10 @@ export function warnerOf({ onWarning = emitOnce }: PredictOptions): (message: st
 
 export async function openRun(folder: string | URL, options: PredictorOptions): Promise<OpenedRun> {
   checkOptions(WHERE, options, ["device"]);
-  const run = await FinishedRun.open(filePath(WHERE, folder));
+  return FinishedRun.read(filePath(WHERE, folder), (run) => openFinished(run, options));
+}
+
+async function openFinished(run: FinishedRun, options: PredictorOptions): Promise<OpenedRun> {
   const opener = OPENERS.get(run.recipe);
   if (!opener) {
     const problem = `it is a run of the recipe "${run.recipe}", which this release lacks. Update nodegrad.`;

@@ -2,7 +2,8 @@ import { dirname, resolve } from "node:path";
 import { checkOptions, filePath, flag, wholeNumber } from "@nodegrad/base/internal";
 import { NodegradError, type Tensor } from "@nodegrad/tensor";
 import { DEFAULT_KEEP, restoreCheckpoint, saveCheckpoint } from "./checkpoint/checkpoints.js";
-import { checkpointsIn, checkWritable } from "./checkpoint/folder.js";
+import { checkpointsIn } from "./checkpoint/folder.js";
+import { holdFolder } from "./checkpoint/writer.js";
 import type { Engine } from "./engine.js";
 import type { BatchSource } from "./fit/batches.js";
 import { type CheckpointOptions, checkFitOptions, type FitOptions } from "./fit/options.js";
@@ -54,12 +55,20 @@ export class Trainer<Batch = Record<string, Tensor>> {
       if (checkpoint) await this.#engine.ranks.fromFirst(() => this.save(checkpoint.folder, { keep: checkpoint.keep }));
     };
     this.#isFitting = true;
+    let release: (() => Promise<void>) | undefined;
     try {
-      if (checkpoint) await this.#resumeFrom(checkpoint);
+      if (checkpoint) {
+        const path = filePath("fit", checkpoint.folder);
+        await this.#engine.ranks.fromFirst(async () => {
+          release = await holdFolder("fit", this.#engine, path);
+        });
+        await this.#resumeFrom(checkpoint);
+      }
       if (this.#restored === undefined) this.#run = freshRun();
       this.#restored = undefined;
       return await new Run(this.#engine, source, options, this.#run, save).toEnd();
     } finally {
+      await release?.();
       this.#isFitting = false;
     }
   }
@@ -101,7 +110,6 @@ export class Trainer<Batch = Record<string, Tensor>> {
 
   async #resumeFrom({ folder, resume }: CheckpointOptions): Promise<void> {
     const path = filePath("fit", folder);
-    await this.#engine.ranks.fromFirst(() => checkWritable("fit", path));
     const restored = this.#restored;
     const holdsOthers = async (): Promise<boolean> => {
       const wasChosen = restored !== undefined && [restored, dirname(restored)].includes(resolve(path));

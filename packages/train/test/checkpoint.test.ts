@@ -122,6 +122,21 @@ test("the newest two stay, beside whatever else is in the folder, and a new run 
   );
 });
 
+test("a folder is fit's alone until it ends, even by an error", async () => {
+  const [folder, first, second] = [temporaryFolder(), squared().trainer, squared().trainer];
+  const checkpoint = { folder, resume: true };
+  const onEpoch = async () => {
+    await expectRejection(second.save(folder), "BUSY", "another run is writing");
+    await expectRejection(second.fit([{}], { checkpoint }), "BUSY", "another run is writing");
+    await first.save(folder);
+    await second.restore(folder);
+    throw new Error("enough");
+  };
+  await expect(first.fit([{}], { checkpoint, onEpoch })).rejects.toThrow("enough");
+  await second.save(folder);
+  expect(readdirSync(folder).sort()).toEqual(["checkpoint-000001", "checkpoint-000002"]);
+});
+
 test("a run that starts from another's checkpoint resumes from its own, unless one of those was chosen", async () => {
   const [start, folder] = [await savedThrice(), temporaryFolder()];
   async function epochsRun(from, epochs, resume) {

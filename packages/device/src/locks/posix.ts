@@ -1,18 +1,11 @@
 import { randomUUID } from "node:crypto";
-import { closeSync, constants, fchmodSync, fstatSync, linkSync, lstatSync, openSync, unlinkSync } from "node:fs";
-import { getSystemErrorName } from "node:util";
-import { koffi } from "../native.js";
+import { closeSync, constants, fchmodSync, fstatSync, linkSync, openSync, unlinkSync } from "node:fs";
+import { close, EXCLUSIVE, flock, isStillAt, SHARED } from "./flock.js";
 import type { SystemLocks } from "./system-locks.js";
 
 /** Not `os.tmpdir()`, which differs between users and jobs, nor /run/lock, which some systems keep for root. */
 const FOLDER = "/tmp";
 const READABLE_BY_ALL = 0o444;
-
-// From sys/file.h.
-const SHARED = 1;
-const EXCLUSIVE = 2;
-const NO_WAIT = 4;
-const UNLOCK = 8;
 
 /** A probe lasts microseconds, so this many pauses of a millisecond outlast any that is still running. */
 const ATTEMPTS = 5000;
@@ -87,30 +80,4 @@ function create(path: string): void {
     closeSync(file);
     unlinkSync(draft);
   }
-}
-
-/** A cleaner of old files may have deleted it since it was opened. */
-function isStillAt(path: string, file: number): boolean {
-  return lstatSync(path, { bigint: true, throwIfNoEntry: false })?.ino === fstatSync(file, { bigint: true }).ino;
-}
-
-/** Closing alone would leave the lock with a child that another thread has forked and not yet replaced. */
-function close(file: number): void {
-  try {
-    flock(file, UNLOCK);
-  } finally {
-    closeSync(file);
-  }
-}
-
-let nativeFlock: ((file: number, operation: number) => number) | undefined;
-
-/** False if another lock is in the way. */
-function flock(file: number, operation: number): boolean {
-  const { load, errno, os } = koffi();
-  nativeFlock ??= load(null).func("flock", "int", ["int", "int"]);
-  if (nativeFlock(file, operation | NO_WAIT) === 0) return true;
-  const code = errno();
-  if (code === os.errno.EWOULDBLOCK) return false;
-  throw new Error(`flock failed with ${getSystemErrorName(-code)} in ${FOLDER}`);
 }

@@ -1,5 +1,5 @@
 import { open, realpath, stat } from "node:fs/promises";
-import { dirname, isAbsolute, relative, resolve, sep, win32 } from "node:path";
+import { dirname, isAbsolute, join, relative, resolve, sep, win32 } from "node:path";
 import { TensorProto_DataLocation as DataLocation, type TensorProto } from "onnx-buf";
 import { badFile } from "./protos.js";
 import { declaredBytes, requireFit, sizeLies } from "./tensors.js";
@@ -21,6 +21,7 @@ interface Span {
 const MOST_SHARING = 4;
 /** Node reads less than 2 GiB at a time. */
 const MOST_AT_ONCE = 2 ** 30;
+const HUB_REPOSITORY = /^.*[\\/]models--[^\\/]+(?=[\\/]snapshots[\\/][0-9a-f]{40})/;
 
 export function isExternal(tensor: TensorProto): boolean {
   return tensor.dataLocation === DataLocation.EXTERNAL;
@@ -31,7 +32,7 @@ export async function readExternalData(tensors: readonly TensorProto[], home: Ho
   const paths = new Map<string, string>();
   const files = new Map<string, Span[]>();
   for (const tensor of tensors) {
-    const location = entryOf(tensor, "location") ?? "";
+    const location = locationOf(tensor);
     const path = paths.get(location) ?? (await locate(tensor, location, home));
     paths.set(location, path);
     if (!files.has(path)) files.set(path, []);
@@ -40,6 +41,10 @@ export async function readExternalData(tensors: readonly TensorProto[], home: Ho
   for (const [path, spans] of files) await checkSpans(path, spans);
   for (const [path, spans] of files) await readSpans(path, spans);
   return [...files.keys()];
+}
+
+export function locationOf(tensor: TensorProto): string {
+  return entryOf(tensor, "location") ?? "";
 }
 
 function entryOf(tensor: TensorProto, name: string): string | undefined {
@@ -58,11 +63,16 @@ async function locate(tensor: TensorProto, location: string, home: Home | undefi
   const outside = badFile(`${subject}, which is outside the model's folder. Nothing there is read.`);
   const path = resolve(home.folder, location);
   if (win32.isAbsolute(location) || !isWithin(home.folder, path)) throw outside;
-  const real = await realpath(path).catch((cause) => {
-    throw badFile(`${subject}, which is missing from ${home.folder}. Put it beside the model.`, { cause });
-  });
-  // In Hugging Face's cache the model and its data are links into one other folder.
+  // A link to a model may stand in another folder than the model and its data.
   const folders = [await realpath(home.folder), ...(home.file ? [dirname(await realpath(home.file))] : [])];
+  const real = await realpath(path)
+    .catch(() => realpath(resolve(folders[folders.length - 1], location)))
+    .catch((cause) => {
+      throw badFile(`${subject}, which is missing from ${home.folder}. Put it beside the model.`, { cause });
+    });
+  // In Hugging Face's cache, files are links into the repository's blobs, or on to those that repositories share.
+  const [repository] = HUB_REPOSITORY.exec(folders[0]) ?? [];
+  if (repository) folders.push(join(repository, "blobs"), join(dirname(repository), "blobs"));
   if (!folders.some((folder) => isWithin(folder, real))) throw outside;
   if (!(await stat(real)).isFile()) throw badFile(`${subject}, which is not a file.`);
   return real;

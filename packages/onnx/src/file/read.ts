@@ -9,7 +9,7 @@ import {
   type SparseTensorProto,
   type TensorProto,
 } from "onnx-buf";
-import { type Home, isExternal, readExternalData } from "./external.js";
+import { type Home, isExternal, locationOf, readExternalData } from "./external.js";
 import { inlined } from "./functions.js";
 import { hoisted } from "./hoist.js";
 import { sorted } from "./order.js";
@@ -52,6 +52,12 @@ export async function readModel(
   const model = inlined(parsed, graph);
   checkOpsets(model, model.graph ?? graph);
   return { model: changed(model, { graph: hoisted(sorted(model.graph ?? graph)) }), dataFiles };
+}
+
+/** The files that a model keeps its data in, as it names them. */
+export async function dataLocationsOf(path: string): Promise<string[]> {
+  const { tensors } = partsOf(...parse(await readBytes(path), path));
+  return [...new Set(tensors.filter(isExternal).map(locationOf))];
 }
 
 const LOOKALIKES: readonly (readonly [start: RegExp, what: string])[] = [

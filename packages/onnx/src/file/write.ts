@@ -1,9 +1,20 @@
 import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
-import { copyFile, link, rename, rm } from "node:fs/promises";
-import { basename } from "node:path";
+import { lstat, readdir } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
 import { create, toBinary } from "@bufbuild/protobuf";
-import { NodegradError, writeAtomically } from "@nodegrad/base/internal";
+import {
+  cannotWrite,
+  duplicateFile,
+  flush,
+  inOrder,
+  NodegradError,
+  realPathOf,
+  remove,
+  replaceFile,
+  writeAtomically,
+} from "@nodegrad/base/internal";
+import { whileLocked } from "@nodegrad/device/internal";
 import {
   TensorProto_DataLocation as DataLocation,
   type GraphProto,
@@ -24,6 +35,9 @@ const LEAST_EXTERNAL_BYTES = 1024;
 /** So that a runtime can map large tensors into memory. */
 const [ALIGNMENT, LEAST_ALIGNED_BYTES] = [2 ** 16, 2 ** 20];
 
+/** What ends the name that data has while it takes over. */
+const INTERIM = /\.[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
+
 /** Whether tensors of so many bytes go into a file of their own. `wanted` is the user's choice, if there is one. */
 export function goesOutside(bytes: number, wanted: boolean | undefined): boolean {
   if (bytes <= MOST_INNER_BYTES || wanted !== false) return wanted ?? bytes > MOST_INNER_BYTES;
@@ -36,9 +50,9 @@ export function storedBytes({ initializer, node }: GraphProto): number {
   return tensors.reduce((sum, tensor) => sum + declaredBytes(tensor), 0);
 }
 
-/** The name that transformers.js and Optimum look for. */
+/** The name that transformers.js and Optimum look for, beside the file that a link leads to. */
 export function dataPathOf(path: string): string {
-  return `${path}_data`;
+  return `${realPathOf(path)}_data`;
 }
 
 export function writeInside(path: string, model: ModelProto): Promise<void> {
@@ -46,28 +60,42 @@ export function writeInside(path: string, model: ModelProto): Promise<void> {
 }
 
 /** Writes the model and its data as two files. At every moment the model at `path` finds its own data, whole. */
-export async function writeOutside(path: string, model: ModelProto): Promise<void> {
-  const dataPath = dataPathOf(path);
+export function writeOutside(path: string, model: ModelProto): Promise<void> {
+  const folder = realPathOf(dirname(path));
+  // Two processes that took turns file by file could leave one's graph with the other's weights.
+  return inOrder(path, (target) =>
+    whileLocked(`${target}.nodegrad-lock`, () => writePair(target, folder, model)),
+  ).catch((cause) => {
+    throw cannotWrite(WHERE, path, cause);
+  });
+}
+
+/** `folder` is where the model is read from, which differs from the target's if that is reached by a link. */
+async function writePair(target: string, folder: string, model: ModelProto): Promise<void> {
+  const usual = dataPathOf(target);
+  const asRead = join(folder, basename(usual));
+  const isShadowed = existsSync(asRead) && realPathOf(asRead) !== realPathOf(usual);
+  const pointAt = async (data: string): Promise<void> => {
+    await flush(dirname(target));
+    await replaceFile(target, [toBinary(ModelProtoSchema, separated(model, basename(data)).model)]);
+    await flush(dirname(target));
+  };
+
   // An older model may be using the usual name, so the new one takes over under another name first.
-  const firstPath = existsSync(dataPath) ? `${dataPath}.${randomUUID()}` : dataPath;
-  const first = separated(model, basename(firstPath));
-  await writeAtomically(WHERE, firstPath, first.pieces);
-  await writeInside(path, first.model).catch(async (error) => {
-    await rm(firstPath, { force: true });
+  const first = isShadowed || (await lstat(usual).catch(() => false)) ? `${usual}.${randomUUID()}` : usual;
+  await replaceFile(first, separated(model, "").pieces, existsSync(usual) ? usual : target);
+  await pointAt(first).catch(async (error) => {
+    await remove(first);
     throw error;
   });
-  if (firstPath === dataPath) return;
-  const second = `${firstPath}.partial`;
-  try {
-    await link(firstPath, second).catch(() => copyFile(firstPath, second));
-    await rename(second, dataPath);
-  } catch (cause) {
-    await rm(second, { force: true });
-    const problem = `the model was written, but its data stays in ${firstPath}: ${(cause as Error).message}.`;
-    throw new NodegradError("WRITE_FAILED", WHERE, problem, { cause });
+  const last = isShadowed ? first : usual;
+  if (last !== first) {
+    await duplicateFile(first, last);
+    await pointAt(last);
   }
-  await writeInside(path, separated(model, basename(dataPath)).model);
-  await rm(firstPath, { force: true });
+  for (const name of await readdir(dirname(target)))
+    if (name.replace(INTERIM, "") === basename(usual) && ![basename(usual), basename(last)].includes(name))
+      await remove(join(dirname(target), name));
 }
 
 function separated(model: ModelProto, location: string): { model: ModelProto; pieces: Uint8Array[] } {

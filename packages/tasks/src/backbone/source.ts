@@ -1,7 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { filePath, isRecord, NodegradError } from "@nodegrad/base/internal";
-import { PREPROCESSING_FILE, readJson } from "../run/folder.js";
+import { currentFolder, PREPROCESSING_FILE, readJson } from "../run/folder.js";
 import type { Context } from "../run/recipe.js";
 
 /** A pretrained model on this machine. */
@@ -37,7 +37,7 @@ export async function findSource(
 ): Promise<Source> {
   const path = filePath(where, from);
   if (existsSync(path)) {
-    if (statSync(path).isDirectory()) return inFolder(path);
+    if (statSync(path).isDirectory()) return inFolder(await currentFolder(path));
     const beside = dirname(resolve(path));
     const isNested =
       basename(beside) === "onnx" && !existsSync(join(beside, CONFIG)) && !existsSync(join(beside, TOKENIZER));

@@ -1,10 +1,8 @@
-import { join } from "node:path";
 import type { Module } from "@nodegrad/layers";
 import { AdamW } from "@nodegrad/optimizers";
 import { NodegradError } from "@nodegrad/tensor";
 import { type EpochSummary, Trainer } from "@nodegrad/train";
 import { type Batch, inBatches, inShuffledBatches, stepsPerEpoch } from "./batches.js";
-import { CHECKPOINTS } from "./folder.js";
 import type { RunOptions, Settings } from "./options.js";
 import { RunProgress } from "./progress.js";
 import type { Plan } from "./recipe.js";
@@ -26,11 +24,11 @@ export function trainerFor<Model extends Module>(
   return new Trainer({ model, optimizer, loss, accumulation, replicas, distributed: false });
 }
 
-/** Trains from the folder's checkpoint, if it has one, and leaves the model with its best epoch's weights. */
+/** Trains from the newest of `checkpoints`, if there is one, and leaves the model with its best epoch's weights. */
 export async function fit(
   trainer: Trainer<Batch>,
   { training, validation }: Pick<Plan<Module, unknown>, "training" | "validation">,
-  folder: string,
+  { folder, checkpoints }: { readonly folder: string; readonly checkpoints: string },
   settings: Settings,
   options: RunOptions,
 ): Promise<EpochSummary[]> {
@@ -43,7 +41,7 @@ export async function fit(
         validation: inBatches(validation, batchSize),
         earlyStopping: { patience, minDelta: LEAST_GAIN },
         keepBest: true,
-        checkpoint: { folder: join(folder, CHECKPOINTS), resume: true, keep: 1 },
+        checkpoint: { folder: checkpoints, resume: true, keep: 1 },
         signal,
         onStep: progress && ((summary) => progress.step(summary)),
         onEpoch: (summary) => {

@@ -1,13 +1,15 @@
 import { existsSync } from "node:fs";
-import { mkdir, readFile, rm, writeFile } from "node:fs/promises";
+import { readFile } from "node:fs/promises";
 import { isAbsolute, join } from "node:path";
-import { isRecord, NodegradError, writeAtomically } from "@nodegrad/base/internal";
-import type { RunOptions, Settings } from "./options.js";
+import { isRecord, NodegradError, statOf, whileUnchanged, writeAtomically } from "@nodegrad/base/internal";
+import type { Settings } from "./options.js";
 import { option } from "./words.js";
 
 const FORMAT = "nodegrad-run";
 export const VERSION = 2;
-const MANIFEST = "run.json";
+export const MANIFEST = "run.json";
+/** A run folder inside the run folder, where a new run is put together. Once that is finished, it is the one to read. */
+export const NEXT = ".nodegrad-next";
 export const CHECKPOINTS = "checkpoints";
 export const PREPROCESSING_FILE = "preprocessing.json";
 
@@ -43,8 +45,10 @@ function isInside(name: unknown): boolean {
   return typeof name === "string" && !isAbsolute(name) && name.split(/[\\/]/).every((part) => !/^\.*$/.test(part));
 }
 
-async function readManifest(folder: string): Promise<Manifest | undefined> {
+export async function readManifest(folder: string): Promise<Manifest | undefined> {
   const path = join(folder, MANIFEST);
+  // A write that failed at its first byte has recorded nothing.
+  if ((await statOf(path).catch(() => undefined))?.size === 0) return undefined;
   const found = await readJson(path);
   if (found === undefined) return undefined;
   if (!isRecord(found) || found.format !== FORMAT)
@@ -58,38 +62,6 @@ async function readManifest(folder: string): Promise<Manifest | undefined> {
   return found as unknown as Manifest;
 }
 
-function taken(folder: string): NodegradError {
-  const problem = `holds a run already. Name another folder, go on with ${option("resume")}, or replace it with ${option("overwrite")}.`;
-  return new NodegradError("INVALID_ARGUMENT", folder, problem);
-}
-
-/** The run that is in the folder, provided that the options say what to do with it. */
-export async function earlierRun(folder: string, { resume, overwrite }: RunOptions): Promise<Manifest | undefined> {
-  const earlier = await readManifest(folder);
-  if (earlier && !resume && !overwrite) throw taken(folder);
-  return earlier;
-}
-
-/** Makes the folder a new run's. Of two runs that start at once, one gets it. */
-export async function claimFolder(folder: string, manifest: Manifest, replaced: Manifest | undefined): Promise<void> {
-  const foreign = manifest.files.find((name) => !replaced?.files.includes(name) && existsSync(join(folder, name)));
-  if (foreign) {
-    const problem = `has a "${foreign}" that belongs to no run, and would be overwritten. Move it, or name another folder.`;
-    throw new NodegradError("INVALID_ARGUMENT", folder, problem);
-  }
-  try {
-    await mkdir(folder, { recursive: true });
-    // The manifest goes last, so that a removal which is cut off can be asked for again.
-    for (const name of replaced ? [...replaced.files, MANIFEST] : [])
-      await rm(join(folder, name), { recursive: true, force: true });
-    await writeFile(join(folder, MANIFEST), asJson({ format: FORMAT, ...manifest }), { flag: "wx" });
-  } catch (cause) {
-    const { code, syscall, message } = cause as NodeJS.ErrnoException;
-    if (code === "EEXIST" && syscall === "open") throw taken(folder);
-    throw new NodegradError("WRITE_FAILED", folder, `cannot be written to: ${message}.`, { cause });
-  }
-}
-
 export async function writeText(folder: string, name: string, text: string): Promise<void> {
   await writeAtomically(folder, join(folder, name), [Buffer.from(text)]);
 }
@@ -100,6 +72,12 @@ export async function writeJson(folder: string, name: string, value: unknown): P
 
 export async function writeManifest(folder: string, manifest: Manifest): Promise<void> {
   await writeJson(folder, MANIFEST, { format: FORMAT, ...manifest });
+}
+
+/** Where the folder's model and the files that go with it are whole, even while they are replaced. */
+export async function currentFolder(folder: string): Promise<string> {
+  const next = join(folder, NEXT);
+  return existsSync(next) && (await readManifest(next))?.finished ? next : folder;
 }
 
 /** A run folder, for reading. */
@@ -116,7 +94,13 @@ export class FinishedRun {
     this.modelPath = join(folder, model);
   }
 
-  static async open(folder: string): Promise<FinishedRun> {
+  /** `read` is called again if the run was replaced under it, so what it returns is of one run. */
+  static read<T>(folder: string, read: (run: FinishedRun) => Promise<T>): Promise<T> {
+    const manifests = [join(folder, MANIFEST), join(folder, NEXT, MANIFEST)];
+    return whileUnchanged(folder, manifests, async () => read(await FinishedRun.#open(await currentFolder(folder))));
+  }
+
+  static async #open(folder: string): Promise<FinishedRun> {
     const manifest = await readManifest(folder);
     if (manifest?.finished) return new FinishedRun(folder, manifest);
     const absent = existsSync(folder) ? `is not a run folder: it has no ${MANIFEST}.` : "there is no such folder.";

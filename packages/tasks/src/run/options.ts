@@ -24,7 +24,7 @@ export interface RunOptions {
   readonly validationFraction?: number;
   /** Goes on with the run in `out`, if there is one. Default false. */
   readonly resume?: boolean;
-  /** Replaces the run in `out`. Default false. */
+  /** Replaces the run in `out`, which stays usable until the new one is complete. Default false. */
   readonly overwrite?: boolean;
   /** Tells standard error how the data was read, the warnings, and the time left. Default false. */
   readonly progress?: boolean;
@@ -66,12 +66,16 @@ export function checkRunOptions(where: string, options: RunOptions): void {
 }
 
 /** The options that were given, over the settings of the run that is resumed. */
-export function chosenSettings(folder: string, options: RunOptions, earlier: Settings | undefined): Partial<Settings> {
+export function chosenSettings(
+  options: RunOptions,
+  earlier: Settings | undefined,
+  refusal: (problem: string) => Error,
+): Partial<Settings> {
   const given = [...COUNTS, ...FIXED].filter((name) => options[name] !== undefined);
   const changed = FIXED.find((name) => earlier && given.includes(name) && options[name] !== earlier[name]);
   if (earlier && changed) {
     const problem = `its run began with ${changed} ${earlier[changed]}, and cannot go on with ${options[changed]}. Leave that option out, or start a new run.`;
-    throw new NodegradError("STATE_MISMATCH", folder, problem);
+    throw refusal(problem);
   }
   return { ...earlier, ...Object.fromEntries(given.map((name) => [name, options[name]])) };
 }

@@ -2,26 +2,18 @@ import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { filePath } from "@nodegrad/base/internal";
 import type { Module } from "@nodegrad/layers";
-import { manualSeed, NodegradError } from "@nodegrad/tensor";
+import { type Device, manualSeed } from "@nodegrad/tensor";
 import { deviceOrDefault, randomCounter } from "@nodegrad/tensor/internal";
 import type { EpochSummary } from "@nodegrad/train";
 import { renderReport } from "../report/report.js";
 import { outputsOf } from "./batches.js";
 import { fit, trainerFor } from "./fit.js";
-import {
-  CHECKPOINTS,
-  claimFolder,
-  earlierRun,
-  type Manifest,
-  VERSION,
-  writeJson,
-  writeManifest,
-  writeText,
-} from "./folder.js";
+import { CHECKPOINTS, type Manifest, VERSION, writeJson, writeText } from "./folder.js";
 import { checkRunOptions, chosenSettings, type RunOptions, type Settings } from "./options.js";
 import type { Recipe, Scores } from "./recipe.js";
 import type { SplitMethod } from "./split.js";
 import { headline, option, whole } from "./words.js";
+import { RunWriter } from "./writer.js";
 
 /** What metrics.json holds. The scores are those of the best epoch, on the validation samples. */
 export type RunMetrics = Scores & {
@@ -51,9 +43,24 @@ export async function runRecipe<Model extends Module, Details>(
 ): Promise<RunResult & Details> {
   checkRunOptions(recipe.where, options);
   const [folder, device] = [filePath(recipe.where, options.out), deviceOrDefault(recipe.where, options.device)];
-  const earlier = await earlierRun(folder, options);
-  const resumed = options.resume ? earlier : undefined;
-  const chosen = { seed: 0, validationFraction: 0.2, ...chosenSettings(folder, options, resumed?.settings) };
+  const writer = new RunWriter(recipe.where, folder);
+  try {
+    await writer.open(options);
+    return await runInto(writer, recipe, options, device);
+  } finally {
+    writer.close();
+  }
+}
+
+async function runInto<Model extends Module, Details>(
+  writer: RunWriter,
+  recipe: Recipe<Model, Details>,
+  options: RunOptions,
+  device: Device,
+): Promise<RunResult & Details> {
+  const { folder, resumed } = writer;
+  const given = chosenSettings(options, resumed?.settings, (problem) => writer.cannotResume(problem));
+  const chosen = { seed: 0, validationFraction: 0.2, ...given };
 
   const warnings: string[] = [];
   const say = (line: string): void => void (options.progress && process.stderr.write(`${line}\n`));
@@ -73,11 +80,10 @@ export async function runRecipe<Model extends Module, Details>(
     settings,
     fingerprint: plan.fingerprint,
   };
-  if (resumed && resumed.fingerprint !== plan.fingerprint) {
-    const problem =
-      "its run began with other data, or read it with other options. Give it the same, or start a new run.";
-    throw new NodegradError("STATE_MISMATCH", folder, problem);
-  }
+  if (resumed && resumed.fingerprint !== plan.fingerprint)
+    throw writer.cannotResume(
+      "its run began with other data, or read it with other options. Give it the same, or start a new run.",
+    );
   const split = {
     method: plan.split,
     training: plan.training.indices.length,
@@ -90,12 +96,11 @@ export async function runRecipe<Model extends Module, Details>(
     // Two turns are sure to poll for a Ctrl-C that came while the data was prepared, before anything is replaced.
     await setImmediate().then(() => setImmediate());
     options.signal?.throwIfAborted();
-    if (resumed) await writeManifest(folder, { ...manifest, finished: resumed.finished });
-    else await claimFolder(folder, manifest, earlier);
+    const checkpoints = await writer.begin(manifest);
     say(
       `Training on ${device} with ${whole(split.training)} samples; ${whole(split.validation)} are held out (${split.method}).`,
     );
-    return { model, epochs: await fit(trainer, plan, folder, settings, options) };
+    return { model, epochs: await fit(trainer, plan, { folder, checkpoints }, settings, options) };
   });
 
   model.eval();
@@ -107,12 +112,13 @@ export async function runRecipe<Model extends Module, Details>(
   else if (metrics.bestEpoch >= settings.epochs && options.epochs === undefined && !plan.optimizer)
     warn(`The last epoch was the best. To train on, use ${option("resume")} with more epochs.`);
 
-  await plan.save(model, join(folder, recipe.modelFile));
-  for (const [name, value] of Object.entries({ ...plan.files, [METRICS]: metrics }))
-    await writeJson(folder, name, value);
-  const { title, sections } = plan;
-  await writeText(folder, REPORT, renderReport({ title, sections, assessment, metrics, warnings, settings, device }));
-  await writeManifest(folder, { ...manifest, finished: true });
+  await writer.finish(manifest, async (draft) => {
+    await plan.save(model, join(draft, recipe.modelFile));
+    for (const [name, value] of Object.entries({ ...plan.files, [METRICS]: metrics }))
+      await writeJson(draft, name, value);
+    const { title, sections } = plan;
+    await writeText(draft, REPORT, renderReport({ title, sections, assessment, metrics, warnings, settings, device }));
+  });
   return { folder, metrics, warnings, ...plan.details };
 }
 

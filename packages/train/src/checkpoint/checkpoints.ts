@@ -1,16 +1,14 @@
-import { resolve } from "node:path";
+import { inOrder } from "@nodegrad/base/internal";
 import { type DType, empty, type Tensor } from "@nodegrad/tensor";
 import type { Engine } from "../engine.js";
 import { readRandom, writeRandom } from "../fit/position.js";
 import type { RunState } from "../fit/run.js";
 import { workLater } from "../work.js";
-import { addCheckpoint } from "./folder.js";
+import { addCheckpoint, checkpointsIn } from "./folder.js";
 import { type Checkpoint, encodeCheckpoint, readCheckpoint, TENSOR_FILES } from "./format.js";
+import { asWriter } from "./writer.js";
 
 export const DEFAULT_KEEP = 2;
-
-/** The last write into each folder, which the next one follows. */
-const writes = new Map<string, Promise<void>>();
 
 /** Takes everything as it is at the call. */
 export async function saveCheckpoint(
@@ -31,15 +29,11 @@ export async function saveCheckpoint(
     },
     tensors: { model: engine.weights(), optimizer: tensors, best: run.best ?? new Map() },
   });
-  const [key, add] = [resolve(folder), (): Promise<void> => addCheckpoint(where, folder, keep, write)];
-  const writing = writes.get(key)?.then(add, add) ?? add();
-  writes.set(key, writing);
-  await writing.finally(() => writes.get(key) === writing && writes.delete(key));
+  await asWriter(where, engine, folder, (path) => addCheckpoint(where, path, keep, write));
 }
 
 /** Changes everything, or on an error nothing. */
 export async function restoreCheckpoint(where: string, engine: Engine, folder: string): Promise<RunState> {
-  await writes.get(resolve(folder))?.catch(() => {});
   const { state, tensors } = await readOnFirstRank(where, engine, folder);
   engine.checkIdle(where);
   const { optimizer } = engine.objective;
@@ -57,14 +51,29 @@ export async function restoreCheckpoint(where: string, engine: Engine, folder: s
   return { position: state.position, best: tensors.best.size > 0 ? tensors.best : undefined };
 }
 
+/** After this thread's saves. Another process may drop the checkpoint that is being read, once it has a newer one. */
+function readNewest(where: string, folder: string): Promise<Checkpoint> {
+  const newest = async (): Promise<string | undefined> => (await checkpointsIn(where, folder)).at(-1);
+  return inOrder(folder, async () => {
+    for (;;) {
+      const before = await newest();
+      try {
+        return await readCheckpoint(where, folder);
+      } catch (error) {
+        if ((await newest()) === before) throw error;
+      }
+    }
+  });
+}
+
 type Outline = [path: string, shape: readonly number[], dtype: DType][];
 
 /** The other ranks get it from rank 0, and need not see its disk. */
 async function readOnFirstRank(where: string, { ranks }: Engine, folder: string): Promise<Checkpoint> {
-  if (ranks.size === 1) return readCheckpoint(where, folder);
+  if (ranks.size === 1) return readNewest(where, folder);
   let read: Checkpoint | undefined;
   const { state, outlines } = await ranks.fromFirst(async () => {
-    const found = await readCheckpoint(where, folder);
+    const found = await readNewest(where, folder);
     read = found;
     const outlineOf = (tensors: ReadonlyMap<string, Tensor>): Outline =>
       Array.from(tensors, ([path, { shape, dtype }]) => [path, shape, dtype]);

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
-import { access, constants, mkdir, open, readdir, rename, rm } from "node:fs/promises";
+import { readdir } from "node:fs/promises";
 import { join } from "node:path";
-import { NodegradError } from "@nodegrad/tensor";
+import { flush, move, NodegradError, remove } from "@nodegrad/base/internal";
 
 const NAME = /^checkpoint-(\d+)$/;
 const UNFINISHED = /^\.checkpoint-.*\.partial$/;
@@ -19,24 +19,14 @@ export async function checkpointsIn(where: string, folder: string): Promise<stri
   return names.filter((name) => NAME.test(name)).sort((a, b) => numberOf(a) - numberOf(b));
 }
 
-/** So that a run does not find out at its first checkpoint, which may be hours away. */
-export async function checkWritable(where: string, folder: string): Promise<void> {
-  try {
-    await mkdir(folder, { recursive: true });
-    await access(folder, constants.W_OK);
-  } catch (cause) {
-    const problem = `cannot write a checkpoint into ${folder}: ${(cause as Error).message}.`;
-    throw new NodegradError("WRITE_FAILED", where, problem, { cause });
-  }
-}
-
 function unfinishedIn(folder: string): string {
   return join(folder, `.checkpoint-${randomUUID()}.partial`);
 }
 
 /**
  * Has `write` fill a hidden folder, which then gets its name in one rename. Older checkpoints go only after that, and
- * lose their names first, so whenever the process dies, every checkpoint that has a name is whole.
+ * lose their names first, so whenever the process dies, every checkpoint that has a name is whole. The caller
+ * holds the folder's lock.
  */
 export async function addCheckpoint(
   where: string,
@@ -46,32 +36,23 @@ export async function addCheckpoint(
 ): Promise<void> {
   const partial = unfinishedIn(folder);
   try {
-    await mkdir(folder, { recursive: true });
     await removeUnfinished(folder);
     await write(partial);
     const earlier = await checkpointsIn(where, folder);
     await flush(partial);
-    await rename(partial, join(folder, `checkpoint-${String(numberOf(earlier.at(-1) ?? "") + 1).padStart(6, "0")}`));
+    await move(partial, join(folder, `checkpoint-${String(numberOf(earlier.at(-1) ?? "") + 1).padStart(6, "0")}`));
     await flush(folder);
     for (const name of earlier.slice(0, Math.max(earlier.length + 1 - keep, 0)))
-      await rename(join(folder, name), unfinishedIn(folder));
+      await move(join(folder, name), unfinishedIn(folder));
     await removeUnfinished(folder);
   } catch (error) {
-    await rm(partial, { recursive: true, force: true }).catch(() => {});
+    await remove(partial).catch(() => {});
     const cause = ((error as Error).cause ?? error) as Error;
     const problem = `cannot write a checkpoint into ${folder}: ${cause.message}. The earlier ones there are as they were.`;
     throw new NodegradError("WRITE_FAILED", where, problem, { cause });
   }
 }
 
-async function removeUnfinished(folder: string): Promise<void> {
-  for (const name of await readdir(folder))
-    if (UNFINISHED.test(name)) await rm(join(folder, name), { recursive: true, force: true });
-}
-
-/** So that a folder's entries outlast a power cut. Windows cannot open a folder, and needs no such call. */
-async function flush(folder: string): Promise<void> {
-  if (process.platform === "win32") return;
-  const handle = await open(folder);
-  await handle.sync().finally(() => handle.close());
+export async function removeUnfinished(folder: string): Promise<void> {
+  for (const name of await readdir(folder)) if (UNFINISHED.test(name)) await remove(join(folder, name));
 }
