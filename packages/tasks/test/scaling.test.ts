@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { robustScalingOf, scaled, straysAmong } from "../dist/table/scaling.js";
+import { robustScalingOf, scaled, tailScalingOf } from "../dist/table/scaling.js";
+import { straysAmong } from "../dist/table/strays.js";
 
 const steps = (count: number) => Array.from({ length: count }, (_, index) => index + 1);
 const copies = (count: number, value: number) => Array(count).fill(value);
@@ -11,6 +12,7 @@ test.each([
   ["three", copies(3, 999_999_999)],
   ["some on each side", [-9999, 1e30, 5000]],
   ["most of the column", copies(300, 2_932_896)],
+  ["nearly all of it", copies(20_000, 2_932_896)],
 ])("far values do not move the scaling of the others: %s", (_, far) => {
   expect(scalingOf([...far, ...steps(101)])).toMatchObject({
     mean: expect.closeTo(51, 9),
@@ -33,6 +35,15 @@ test.each([
   [[1_700_000_000.25, 1_700_000_000.5], false],
 ])("%j differ only by rounding: %s", (values, isConstant) => {
   expect(scalingOf([...values, ...values]).scale === 0).toBe(isConstant);
+});
+
+test.each([
+  ["no far values", steps(60), undefined],
+  ["a code", [...steps(60), 99_999], undefined],
+  ["a long tail and a code", [...steps(30).map((step) => 2 ** step), 1e15], [2, 2 ** 30]],
+  ["a second cluster", [...steps(60), ...steps(20).map((step) => 90_000 + step)], [1, 90_020]],
+])("a second input takes in the tail: %s", (_, values, bulk) => {
+  expect(tailScalingOf(Float64Array.from(values), scalingOf(values))?.bulk).toEqual(bulk);
 });
 
 test("beyond the bulk, a value rises in order and by less than 3", () => {

@@ -1,21 +1,14 @@
 import { NodegradError, type Tensor, tensor } from "@nodegrad/tensor";
-import { counted, quoted } from "../run/words.js";
+import { quoted } from "../run/words.js";
 import { finderOf, UNKNOWN } from "./categories.js";
 import type { CellReader } from "./cells/reader.js";
-import { isAbsent } from "./cells/readings.js";
 import { type Feature, widthOf } from "./features.js";
-import { isFarFromTraining, scaled } from "./scaling.js";
-import { type Column, cellError, checkFlat, findColumn, type Table } from "./table.js";
+import { scaled } from "./scaling.js";
+import { type Listener, tellOfStrangers } from "./strangers.js";
+import { type Column, cellError, checkFlat, findColumn } from "./table.js";
 
 /** In standard deviations. Far beyond it, float32 could overflow inside a model whose inputs are not clipped. */
 const FARTHEST = 1e12;
-const NEVER_MISSING = "a missing value, unlike any training row,";
-
-/** Hears of cells unlike any in training. A warning that is stored in a run must not show them. */
-export interface Listener {
-  warn(message: string): void;
-  readonly showsCells: boolean;
-}
 
 /**
  * The one way from cells to the model's input, for training and prediction alike. A category is kept as one number,
@@ -52,38 +45,12 @@ export class EncodedRows {
       }
       used.add(column);
       checkFlat(table, column);
-      const tell = tellerOf(table, column, listener);
+      if (listener) tellOfStrangers(reader, column, feature, rows, listener);
       if (feature.kind === "category") {
         const find = finderOf(feature.categories);
         for (let place = 0; place < rows.length; place++) data[start + place * slots] = find(column.at(rows[place]));
-        const unknown = listener
-          ? rows.filter((_, place) => data[start + place * slots] === UNKNOWN)
-          : new Int32Array(0);
-        const isBlank = (row: number): boolean => isAbsent(column.at(row));
-        const effect = "It counts as an average one.";
-        tell(
-          unknown.filter((row) => !isBlank(row)),
-          "a category that the model does not know",
-          effect,
-        );
-        tell(unknown.filter(isBlank), NEVER_MISSING, effect);
       } else {
         const values = reader.values(column, feature.kind, feature);
-        if (listener) {
-          reader.checkUnit(column, feature.kind, feature.unit, listener.warn);
-          const effect = feature.bulk ? "It counts as a less extreme one." : "The prediction may be far off.";
-          tell(
-            rows.filter((row) => isFarFromTraining(values[row], feature)),
-            "a value far from any in training",
-            effect,
-          );
-          if (!feature.flagsMissing)
-            tell(
-              rows.filter((row) => Number.isNaN(values[row])),
-              NEVER_MISSING,
-              "It counts as the mean.",
-            );
-        }
         const periods = feature.kind === "date" ? feature.periods : [];
         const times = feature.kind === "date" && feature.isLocal ? reader.localTimes(column, values) : values;
         for (let place = 0; place < rows.length; place++) {
@@ -96,6 +63,7 @@ export class EncodedRows {
           data[at] = scaled(value, feature);
           if (Math.abs(data[at]) > FARTHEST)
             throw cellError(table, column, rows[place], "is too far from every value in training.");
+          if (feature.kind === "number" && feature.tail) data[++at] = scaled(value, feature.tail);
           for (const period of periods) {
             data[++at] = Math.sin((2 * Math.PI * times[rows[place]]) / period);
             data[++at] = Math.cos((2 * Math.PI * times[rows[place]]) / period);
@@ -127,13 +95,4 @@ export class EncodedRows {
     }
     return tensor(inputs, { shape: [size, width], device: "cpu", copy: false });
   }
-}
-
-function tellerOf(table: Table, column: Column, listener: Listener | undefined) {
-  return (rows: Int32Array, what: string, effect: string): void => {
-    if (!listener || rows.length === 0) return;
-    const first = `${listener.showsCells ? `${quoted(column.at(rows[0]))} in ` : ""}row ${table.rowNumbers[rows[0]]}`;
-    const where = `${counted(rows.length, "row")} of ${table.source}, such as ${first}`;
-    listener.warn(`Column ${quoted(column.name)} has ${what} in ${where}. ${effect}`);
-  };
 }

@@ -8,6 +8,8 @@ export interface NumberFeature extends Scaling {
   readonly kind: "number";
   /** Whether an input says that the cell was missing. */
   readonly flagsMissing: boolean;
+  /** For a second input, where the column has a long tail. */
+  readonly tail?: Scaling;
   /** The mark that the training data showed. */
   readonly decimal?: Notation["decimal"];
   /** That of the training data, if it named one. */
@@ -48,7 +50,11 @@ export interface Preprocessing {
 /** How many of the model's inputs it takes. */
 export function widthOf(feature: Feature): number {
   if (feature.kind === "category") return feature.categories.length;
-  return 1 + Number(feature.flagsMissing) + (feature.kind === "date" ? 2 * feature.periods.length : 0);
+  return (
+    1 +
+    Number(feature.flagsMissing) +
+    (feature.kind === "date" ? 2 * feature.periods.length : Number(feature.tail !== undefined))
+  );
 }
 
 function isListOf(value: unknown, type: "number" | "string"): value is unknown[] {
@@ -65,11 +71,12 @@ function isScaling({ mean, scale, bulk = [0, 0], range = [0, 0] }: Record<string
 
 function isFeature(value: unknown): boolean {
   if (!isRecord(value) || typeof value.name !== "string") return false;
-  const { kind, categories, shares, periods, flagsMissing } = value;
+  const { kind, categories, shares, periods, flagsMissing, tail } = value;
   if (kind === "category")
     return isListOf(categories, "string") && isListOf(shares, "number") && shares.length === categories.length;
   return (
     isScaling(value) &&
+    (tail === undefined || (isRecord(tail) && isScaling(tail))) &&
     typeof flagsMissing === "boolean" &&
     (kind === "number" || (kind === "date" && isListOf(periods, "number")))
   );

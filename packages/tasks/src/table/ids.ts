@@ -11,7 +11,7 @@ const NUMBERED =
 const ID_NAME = new RegExp(
   `^id | (id|key)$|(^| )([gpu]|uu)?id$|^(key|row|rownames|index|idx|no|nr|order|serial|#|unnamed: 0)$|(^| )(${NUMBERED}) ?(id|no|nr|num|number|index|#)$`,
 );
-const PHONE_NAME = /(^| )(phone|telephone|tel|mobile|fax|ssn)( ?(no|nr|number))?$/;
+const PHONE_NAME = /(^| )(phone|telephone|tel|mobile|fax|ssn|account|card)( ?(no|nr|number))?$/;
 const LEAST_PHONE_NUMBER = 1e6;
 
 /** Whole numbers that all differ may as well be prices or years, so only a name can make them ids. */

@@ -5,6 +5,7 @@ import type { CellReader, Kind } from "./cells/reader.js";
 import type { Feature } from "./features.js";
 import type { Candidate, Repeats } from "./repeats.js";
 import type { Rules } from "./rules.js";
+import { tailScalingOf } from "./scaling.js";
 import { type Cell, type Column, cellError, checkFlat, type Table } from "./table.js";
 
 /** How a column was read. */
@@ -104,7 +105,10 @@ export function inferFeature({ column, kind, role }: Candidate, training: Traini
       );
     const decimal = rules.storesNotation ? reader.decimalOf(column) : undefined;
     const note = `${figure(low)} to ${figure(high)}${unit ? ` in ${quoted(unit)}` : ""}, mean ${figure(scaling.mean)}${gaps}`;
-    return { feature: { name, kind, ...common, decimal }, reading: { name, readAs: kind, note } };
+    return {
+      feature: { name, kind, ...common, tail: tailScalingOf(present, scaling), decimal },
+      reading: { name, readAs: kind, note },
+    };
   }
   if (unit === TIME_OF_DAY) {
     const note = `${writeTime(low)} to ${writeTime(high)}${gaps}`;

@@ -12,6 +12,8 @@ export interface Scaling {
 
 /** In median deviations from the median: 8 standard deviations of a normal distribution. */
 const FAR = 12;
+const TAIL_GAP = { times: 20, share: 0.01 };
+const MOST_CODES = 5;
 /** How much z may gain beyond the bulk. */
 const MARGIN = 3;
 /** In standard deviations: from the range of training, and from the mean where the range is not known. */
@@ -27,7 +29,7 @@ export function momentsOf(values: Float64Array): Scaling {
 }
 
 /** Whether they differ by no more than rounding: as 0.1 + 0.2 from 0.3, their difference from 0, or 0.3 as a float32. */
-export function isSame(a: number, b: number): boolean {
+function isSame(a: number, b: number): boolean {
   if (Number.isInteger(a) && Number.isInteger(b)) return a === b;
   const gap = Math.abs(a - b);
   if (gap <= 2 ** -48 * Math.abs(a) || (gap < 2 ** -44 && Number.isInteger(gap * 2 ** 60))) return true;
@@ -46,16 +48,54 @@ function medianOf(sorted: Float64Array): number {
   return sorted[running.findIndex((weight) => weight >= total / 2)];
 }
 
+/** Sorted, and without those that are only rounding. */
+export function deviationsFrom(median: number, values: Float64Array): Float64Array {
+  return values
+    .filter((value) => !isSame(value, median))
+    .map((value) => Math.abs(value - median))
+    .sort();
+}
+
+/** The median, and how far from it a value may be. Undefined if all the values are the same. */
+function middleOf(sorted: Float64Array): { median: number; reach: number } | undefined {
+  const median = medianOf(sorted);
+  const deviations = deviationsFrom(median, sorted);
+  return deviations.length > 0 ? { median, reach: FAR * medianOf(deviations) } : undefined;
+}
+
+function endsOf(sorted: Float64Array): Interval {
+  return [sorted[0], sorted[sorted.length - 1]];
+}
+
 /** The moments of the values that are not far from the median. The scale is 0 only if all are the same but for rounding. */
 export function robustScalingOf(values: Float64Array): Scaling {
   const sorted = values.toSorted();
-  const median = medianOf(sorted);
-  const deviations = sorted.filter((value) => !isSame(value, median)).map((value) => Math.abs(value - median));
-  if (deviations.length === 0) return { mean: median, scale: 0, bulk: [median, median], range: [median, median] };
-  const reach = FAR * medianOf(deviations.sort());
+  const [all, [least]] = [middleOf(sorted), sorted];
+  if (!all) return { mean: least, scale: 0, bulk: [least, least], range: [least, least] };
+  // The median itself may be a code that fills the column, as 9999-12-31 does where few things have ended.
+  const isEnd = endsOf(sorted).some((end) => isSame(end, all.median));
+  const others = isEnd ? middleOf(sorted.filter((value) => !isSame(value, all.median))) : undefined;
+  const { median, reach } = others && Math.abs(all.median - others.median) > others.reach ? others : all;
   const near = sorted.filter((value) => Math.abs(value - median) <= reach || isSame(value, median));
-  const ends = (some: Float64Array): Interval => [some[0], some[some.length - 1]];
-  return { ...momentsOf(near), bulk: ends(near), range: ends(sorted) };
+  return { ...momentsOf(near), bulk: endsOf(near), range: endsOf(sorted) };
+}
+
+/**
+ * The clip squeezes a long tail, such as that of incomes, on which a target may depend in proportion. This is a second
+ * scaling that takes the tail in, if there is one. It ends at a wide gap with only a few different values beyond.
+ */
+export function tailScalingOf(values: Float64Array, { mean, bulk }: Scaling): Scaling | undefined {
+  if (!bulk) return undefined;
+  const distanceOf = (value: number): number => Math.abs(value - mean);
+  const edge = Math.max(...bulk.map(distanceOf));
+  const far = Float64Array.from(new Set(values.filter((value) => value !== clamp(value, bulk))), distanceOf).sort();
+  const few = Math.max(MOST_CODES, Math.ceil(TAIL_GAP.share * values.length));
+  const gap = far.findIndex(
+    (distance, place) => far.length - place <= few && distance >= TAIL_GAP.times * Math.max(far[place - 1] ?? 0, edge),
+  );
+  if (far.length === 0 || gap === 0 || bulk[0] === bulk[1]) return undefined;
+  const kept = values.filter((value) => gap < 0 || distanceOf(value) < far[gap]).sort();
+  return { ...momentsOf(kept), bulk: endsOf(kept) };
 }
 
 function clamp(value: number, [low, high]: Interval): number {
@@ -76,36 +116,4 @@ export function scaled(value: number, { mean, scale, bulk }: Scaling): number {
 export function isFarFromTraining(value: number, { mean, scale, range }: Scaling): boolean {
   if (!range) return Math.abs(value - mean) > SURPRISING_FROM_MEAN * scale;
   return Math.abs(value - clamp(value, range)) > SURPRISING * scale;
-}
-
-const NINES = /^(-999|-?9{4,})$/;
-/** A gap of `times` the reach of all nearer values sets apart at most `share` of the values. */
-const GAPS = [
-  { times: 20, share: 0.01 },
-  { times: 1000, share: 0.05 },
-];
-const [NINES_GAP, FEWEST_TO_JUDGE] = [10, 10];
-
-/**
- * Tells the targets that are no measurements: codes such as -9999, and a few that a wide gap parts from all others. A long
- * tail has no such gap. It is kept whole, since the mean that a model should predict depends on it.
- */
-export function straysAmong(values: Float64Array): (value: number) => boolean {
-  const isNines = (value: number): boolean => Number.isInteger(value) && NINES.test(String(value));
-  const sorted = values.filter((value) => !Number.isNaN(value) && !isNines(value)).sort();
-  const median = sorted[sorted.length >> 1];
-  const deviations = sorted.filter((value) => !isSame(value, median)).map((value) => Math.abs(value - median));
-  const count = deviations.sort().length;
-  if (count < FEWEST_TO_JUDGE) return () => false;
-  const gap = deviations.findIndex((deviation, place) =>
-    GAPS.some(
-      ({ times, share }) => count - place <= Math.ceil(share * count) && deviation >= times * deviations[place - 1],
-    ),
-  );
-  const reach = deviations[(gap < 0 ? count : gap) - 1];
-  return (value) => {
-    const deviation = Math.abs(value - median);
-    if (deviation > NINES_GAP * reach && isNines(value)) return true;
-    return gap >= 0 && deviation >= deviations[gap];
-  };
 }

@@ -8,7 +8,7 @@ import { kindOf } from "./infer.js";
 import { naLabelOf } from "./labels.js";
 import type { TableOptions } from "./options.js";
 import { rulesOf } from "./rules.js";
-import { straysAmong } from "./scaling.js";
+import { straysAmong } from "./strays.js";
 import { type Column, checkFlat, findColumn, type Table, tidy } from "./table.js";
 
 export type Task = NonNullable<TableOptions["task"]>;
