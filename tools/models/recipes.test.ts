@@ -6,7 +6,8 @@ const { pipeline } = await import("@huggingface/transformers");
 const { loadPredictor, trainEmbeddings, trainText } = await import("nodegrad");
 
 const OPTIONS = { from: "Xenova/all-MiniLM-L6-v2", epochs: 1, maxLength: 16 };
-const TEXTS = ["", "🙂🎉", "the river froze again today ".repeat(2000), "Shares fell."];
+// None is cut off, as transformers.js would drop its closing token.
+const TEXTS = ["", "🙂🎉", "the river froze again today ".repeat(2), "Shares fell."];
 const ROWS = Array.from({ length: 10 }, (_, row) => ({
   body: row % 2 ? `it rained for ${row} days` : `prices rose by ${row} percent`,
   topic: row % 2 ? "weather" : "money",

@@ -20,6 +20,7 @@ const TABLE: Readonly<Record<string, readonly string[]>> = {
     "csv-stringify",
     "echarts",
     "sharp",
+    "tokenizers",
     "@exodus/bytes",
     "fflate",
     "hyparquet",

@@ -10,4 +10,5 @@ export type { RunMetrics, RunResult } from "./run/run.js";
 export type { SplitMethod } from "./run/split.js";
 export type { ColumnReading } from "./table/infer.js";
 export type { TableOptions, TableResult } from "./table/options.js";
-export type { EmbeddingsOptions, Pooling, TextOptions } from "./text/options.js";
+export type { EmbeddingsOptions, TextOptions } from "./text/options.js";
+export type { Pooling } from "./text/pooling.js";

@@ -25,6 +25,8 @@ export interface PredictorOptions {
 export interface PredictOptions extends Notation {
   /** For a model of texts, the column that holds them. Default: the one that it was trained on. */
   readonly column?: string;
+  /** For embeddings, which of the encoder's prompts the texts get. Default: that of their column. */
+  readonly role?: "query" | "document";
   /** Hears of what did not stop the prediction, such as a category that training never saw. Default: a process warning. */
   readonly onWarning?: (message: string) => void;
 }

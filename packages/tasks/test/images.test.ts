@@ -15,7 +15,7 @@ import { plain, writeImageModel, writePhotos } from "./tiny.js";
 
 const ONE_PIXEL = { raw: { width: 1, height: 1, channels: 3 } };
 
-const pixelsOf = async (image) => (await decode({ name: "image", bytes: await image.toBuffer() }, 16)).pixels;
+const pixelsOf = async (image) => (await decode({ name: "image", bytes: await image.toBuffer() }, { size: 16 })).pixels;
 
 test.each([
   ["grey", plain("#505050").toColourspace("b-w").png(), [80, 80, 80]],

@@ -69,11 +69,11 @@ test("predicted CSV gives back what the file held", async () => {
   expect(await predicted("[]", "none.json")).toEqual([]);
 });
 
-test("held-out queries that training has too are told of", async () => {
+test("training gives up the queries that are held out by time", async () => {
   const [from, out] = [await writeEncoder(temporaryFolder()), temporaryFolder()];
   const pairs = Array.from({ length: 20 }, (_, day) => ({ day, question: `w${day % 18}`, answer: `w${day % 3}` }));
   const options = { query: "question", document: "answer", time: "day", from, out, epochs: 1 };
   const { metrics, warnings } = await trainEmbeddings(pairs, options);
-  expect(metrics.split).toEqual({ method: "time", training: 16, validation: 4 });
-  expect(warnings[0]).toMatch(/copy of 2 validation queries/);
+  expect(metrics.split).toEqual({ method: "time", training: 14, validation: 4 });
+  expect(warnings[0]).toMatch(/Left out 2 training pairs with a copy/);
 });

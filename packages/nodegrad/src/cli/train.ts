@@ -67,7 +67,7 @@ export function addTrain(program: Command): void {
     .description("teach a text encoder to find each query's document")
     .requiredOption("--query <column>", "the column of queries")
     .requiredOption("--document <column>", "the column of the documents that answer them")
-    .addOption(new Option("--pooling <how>", "as the encoder was trained (default: mean)").choices(["mean", "cls"]));
+    .option("--pooling <how>", "such as mean, cls or lasttoken (default: as the encoder's folder says, or mean)");
   asRecipe<EmbeddingsOptions>(withEncoder(embeddings), trainEmbeddings);
 }
 
@@ -76,7 +76,7 @@ function withEncoder(command: Command): Command {
     .argument("<file>", TABLE)
     .requiredOption("--from <model>", `${FROM}, such as Xenova/all-MiniLM-L6-v2`)
     .option("--cut <tensor>", CUT)
-    .option("--max-length <tokens>", "where texts are cut off (default: 128)", wholeNumber(1))
+    .option("--max-length <tokens>", "where texts are cut off (default: the encoder's own, or 128)", wholeNumber(1))
     .option("--validation <file>", "validate on this table, and hold out no rows")
     .option("--time <column>", "hold out the latest rows by this column");
 }

@@ -23,11 +23,12 @@ export function checkBackboneOptions(where: string, from: unknown, { cut = STATE
   if (typeof cut !== "string") throw invalidArgument(where, "cut", "a tensor's name", cut);
 }
 
-/** The pretrained model, with its features as its only output, and a hash that changes with them. */
+/** The pretrained model with its features as the output, and a hash that changes with them. It keeps an output `kept`. */
 export async function loadBackbone(
   { model: file }: Source,
   options: BackboneOptions,
   { device, say }: Context,
+  kept?: string,
 ): Promise<{ backbone: OnnxModule; hash: string }> {
   const backbone = await loadOnnx(file, { updateBatchNorm: true, device });
   const cut = options.cut ?? defaultCut(backbone);
@@ -40,10 +41,12 @@ export async function loadBackbone(
     const problem = `its input ${quoted(fixed.name)} takes only batches of ${fixed.shape?.[0]}. Export it with a dynamic batch axis.`;
     throw new NodegradError("UNSUPPORTED", file, problem);
   }
-  say(`Taking ${quoted(cut)} of ${file} as the features.`);
+  const others = backbone.outputs.flatMap(({ name }) => (name === kept ? [name] : []));
+  say(`Taking ${quoted(others[0] ?? cut)} of ${file} as the features.`);
   const hash = createHash("sha256").update(cut);
   for await (const chunk of createReadStream(file)) hash.update(chunk);
-  return { backbone: backbone.setOutputs({ [STATES]: cut }), hash: hash.digest("hex") };
+  const outputs = { [STATES]: cut, ...Object.fromEntries(others.map((name) => [name, name])) };
+  return { backbone: backbone.setOutputs(outputs), hash: hash.digest("hex") };
 }
 
 export function checkTrainable({ model }: Source, backbone: OnnxModule, example: Batch, cure: string): void {

@@ -40,11 +40,15 @@ export interface Ranking {
 
 const QUERIES_AT_ONCE = 256;
 
-/** `queries` and `documents` are rows of unit vectors, and `answers` has each query's right documents. */
+/**
+ * `queries` and `documents` are rows of unit vectors, and `answers` has each query's right documents. `selves` has the
+ * document that is the query itself, if any, which is not a wrong one.
+ */
 export function rank(
   queries: Float32Array,
   documents: Float32Array,
   answers: readonly ReadonlySet<number>[],
+  selves: readonly (number | undefined)[] = [],
 ): Ranking[] {
   const width = queries.length / answers.length;
   const matrix = (rows: Float32Array) => tensor(rows, { shape: [rows.length / width, width], device: "cpu" });
@@ -58,7 +62,7 @@ export function rank(
       const right = [...wanted].reduce((best, next) => (scores[next] > scores[best] ? next : best));
       let [ahead, rival] = [0, -1];
       for (let document = 0; document < count; document++) {
-        if (wanted.has(document)) continue;
+        if (wanted.has(document) || document === selves[rankings.length]) continue;
         if (!(scores[document] < scores[right])) ahead++;
         if (rival < 0 || scores[document] > scores[rival]) rival = document;
       }

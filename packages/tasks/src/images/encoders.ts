@@ -1,17 +1,19 @@
-import { basename } from "node:path";
-import { isRecord } from "@nodegrad/base/internal";
 import { BatchNorm2d, Conv2d, MaxPool2d, type Module, ReLU, Sequential } from "@nodegrad/layers";
 import type { OnnxModule } from "@nodegrad/onnx";
 import { NodegradError, type Tensor, zeros } from "@nodegrad/tensor";
 import type { Encoder } from "../backbone/classifier.js";
 import { checkTrainable, loadBackbone, STATES } from "../backbone/load.js";
-import { companion, findSource, type Json, PREPROCESSOR_CONFIG, type Source } from "../backbone/source.js";
+import { findSource } from "../backbone/source.js";
 import type { Batch } from "../run/batches.js";
-import { PREPROCESSING_FILE } from "../run/folder.js";
 import type { Context } from "../run/recipe.js";
 import { option, quoted } from "../run/words.js";
+import { levelsFor } from "./depth.js";
 import { type ImagesOptions, WHERE } from "./options.js";
-import { INPUT, isColour, isPreprocessing, type Preprocessing, SIZES } from "./pixels.js";
+import { INPUT } from "./pixels.js";
+import type { ImageSet } from "./prepare.js";
+import { type Geometry, isPreprocessing, type Preprocessing, SIZES } from "./preprocessing.js";
+import { type Expected, expectedBy, IMAGENET } from "./processor.js";
+import { rescalingIn } from "./rescaling.js";
 
 export interface ImageEncoder<Body extends Module> extends Encoder<Body> {
   readonly preprocessing: Preprocessing;
@@ -19,8 +21,6 @@ export interface ImageEncoder<Body extends Module> extends Encoder<Body> {
   readonly hash: string;
 }
 
-export const MODEL_FILE = "model.onnx";
-const IMAGENET = { mean: [0.485, 0.456, 0.406], deviation: [0.229, 0.224, 0.225] };
 const CHANNELS = [3, 16, 32, 64, 128];
 
 /** The images' own side, rounded up to a multiple of 32, within bounds. */
@@ -28,14 +28,14 @@ function fitted(side: number, least: number, most: number): number {
   return Math.min(Math.max(32 * Math.ceil(side / 32), least), most);
 }
 
-function exampleOf({ size }: Preprocessing): Batch {
-  return { [INPUT]: zeros([2, 3, size, size], { device: "cpu" }) };
+function exampleOf({ size, width = size }: Geometry): Batch {
+  return { [INPUT]: zeros([2, 3, size, width], { device: "cpu" }) };
 }
 
 /** Four convolutions with batch norm, halving the image between them, and then each channel's mean. */
-export function newEncoder(side: number, options: ImagesOptions): ImageEncoder<Sequential> {
+export function newEncoder({ side, spans }: ImageSet, options: ImagesOptions): ImageEncoder<Sequential> {
   const { size = fitted(side, 32, 64), mean = IMAGENET.mean, deviation = IMAGENET.deviation } = options;
-  const preprocessing = { size, mean, deviation };
+  const preprocessing = { size, mean, deviation, levels: levelsFor(spans) };
   const block = (channels: number, index: number) => [
     ...(index > 0 ? [new MaxPool2d(2)] : []),
     new Conv2d(CHANNELS[index], channels, 3, { padding: 1, bias: false }),
@@ -54,39 +54,36 @@ export function newEncoder(side: number, options: ImagesOptions): ImageEncoder<S
   };
 }
 
-/** Hugging Face's processors write a size as a number, or under one of several keys. */
-function configured(config: Json): { size?: unknown; mean?: readonly number[]; deviation?: readonly number[] } {
-  const stated = (config.do_center_crop !== false && config.crop_size) || config.size;
-  const size = isRecord(stated) ? (stated.height ?? stated.shortest_edge) : stated;
-  const isPlain = config.do_normalize === false;
-  const [mean, deviation] = isPlain
-    ? [0, 1].map((value) => [value, value, value])
-    : [config.image_mean, config.image_std];
-  if (!isColour(mean) || !isColour(deviation)) return { size };
-  const scale = config.do_rescale === false ? 255 : 255 * Number(config.rescale_factor ?? 1 / 255);
-  return { size, mean: mean.map((value) => value / scale), deviation: deviation.map((value) => value / scale) };
-}
-
-/** What the model was trained with: an earlier run's preprocessing, or else that of its Hugging Face processor. */
-async function trainedWith(source: Source): Promise<ReturnType<typeof configured>> {
-  const ofRun = basename(source.model) === MODEL_FILE ? await companion(source, PREPROCESSING_FILE) : undefined;
-  return isPreprocessing(ofRun) ? ofRun : configured((await companion(source, PREPROCESSOR_CONFIG)) ?? {});
+/** The expected geometry at another size, with the same share cut off. What is usual is left out. */
+function geometryAt([size, width]: readonly number[], expected: Expected): Geometry {
+  const { size: ownHeight = size, width: ownWidth = ownHeight, resize: own = [ownHeight, ownWidth], kernel } = expected;
+  const scaled = (side: number, to: number, from: number): number => Math.floor((side * to) / from);
+  const resize =
+    typeof own === "number"
+      ? scaled(own, Math.max(size, width), Math.max(ownHeight, ownWidth))
+      : ([scaled(own[0], size, ownHeight), scaled(own[1], width, ownWidth)] as const);
+  return {
+    size,
+    width: width === size ? undefined : width,
+    resize: typeof resize !== "number" && resize[0] === size && resize[1] === width ? undefined : resize,
+    kernel: kernel === "cubic" ? undefined : kernel,
+  };
 }
 
 /** A model may declare free sides and yet take only one, as a transformer with learnt positions does. */
-function statesOf(backbone: OnnxModule, probe: Batch, file: string, size: number): Tensor {
+function statesOf(backbone: OnnxModule, probe: Batch, file: string, sides: readonly number[]): Tensor {
   try {
     return backbone.forward(probe)[STATES];
   } catch (cause) {
     if (!(cause instanceof NodegradError && cause.code === "SHAPE_MISMATCH")) throw cause;
-    const problem = `does not take images of ${size}×${size}. Set ${option("size")} to the side that it was trained on. ${cause.message}`;
+    const problem = `does not take images of ${sides.join("×")}. Set ${option("size")} to the side that it was trained on. ${cause.message}`;
     throw new NodegradError("SHAPE_MISMATCH", file, problem, { cause });
   }
 }
 
 export async function pretrainedEncoder(
   from: string | URL,
-  side: number,
+  { side, spans }: ImageSet,
   options: ImagesOptions,
   context: Context,
 ): Promise<ImageEncoder<OnnxModule>> {
@@ -106,25 +103,25 @@ export async function pretrainedEncoder(
   )
     throw refusal("is no model of images, which has one float32 input of 4 axes, with 1 or 3 channels.");
 
-  const config = await trainedWith(source);
-  const fixed = sides.filter((size) => typeof size === "number");
-  const preprocessing = {
-    size: options.size ?? fixed[0] ?? config.size ?? fitted(side, 64, 224),
-    mean: options.mean ?? config.mean ?? IMAGENET.mean,
-    deviation: options.deviation ?? config.deviation ?? IMAGENET.deviation,
-  };
-  if (fixed.some((size) => size !== preprocessing.size) || !isPreprocessing(preprocessing))
+  const isOverridden = [options.size, options.mean, options.deviation].every((value) => value !== undefined);
+  const expected = await expectedBy(source, context.version, isOverridden);
+  const fixed = sides.map((size) => (typeof size === "number" ? size : undefined));
+  const wanted = [expected.size, expected.width ?? expected.size].map(
+    (own, axis) => options.size ?? fixed[axis] ?? fixed[1 - axis] ?? own ?? fitted(side, 64, 224),
+  );
+  const geometry = geometryAt(wanted, expected);
+  if (fixed.some((size, axis) => size && size !== wanted[axis]) || !isPreprocessing({ ...geometry, ...IMAGENET }))
     throw refusal(
-      `takes images of ${sides.join("×")}, and would get squares of ${preprocessing.size}. The side must fit, and be ${SIZES}.`,
+      `takes images of ${sides.join("×")}, and would get ${wanted.join("×")}. The sides must fit, and each be ${SIZES}.`,
     );
 
   const adapted = (planes: Tensor): Tensor => {
-    const own = isColoured ? planes : planes.mean(1).unsqueeze(1);
+    const own = !isColoured ? planes.mean(1).unsqueeze(1) : expected.isReversed ? planes.flip(1) : planes;
     return isLast ? own.permute([0, 2, 3, 1]) : own;
   };
-  const example = exampleOf(preprocessing);
+  const example = exampleOf(geometry);
   const probe = { [input.name]: adapted(example[INPUT].copyTo(context.device)) };
-  const states = statesOf(backbone, probe, source.model, preprocessing.size);
+  const states = statesOf(backbone, probe, source.model, wanted);
   if (states.dtype !== "float32" || states.shape.length < 2 || states.shape.length > 4 || states.shape[0] !== 2)
     throw refusal(
       `gives ${states.dtype} ${quoted(states.shape.join("×"))} for 2 images, which are no features. Set ${option("cut")}.`,
@@ -132,15 +129,23 @@ export async function pretrainedEncoder(
   if (!options.freeze) checkTrainable(source, backbone, probe, `Set ${option("freeze")}, or name the float32 model.`);
   // A sequence of patches has its features last. So has a map whose middle axes are the image's.
   const [, first, second, third] = states.shape;
-  const axes = [[], [1], first === second && second !== third ? [1, 2] : [2, 3]][states.shape.length - 2];
+  const misfit = (height: number, width: number): number =>
+    Math.abs(Math.log((height * wanted[1]) / (width * wanted[0])));
+  const axes = [[], [1], misfit(first, second) < misfit(second, third) ? [1, 2] : [2, 3]][states.shape.length - 2];
   const pooled = (x: Tensor): Tensor => (axes.length > 0 ? x.mean(axes) : x);
   const hasBatchNorm = backbone.nodes.some(({ type }) => type === "BatchNormalization");
+  const usual = (!expected.mean && context.version > 1 && rescalingIn(backbone, probe[input.name])) || IMAGENET;
   return {
-    preprocessing,
+    preprocessing: {
+      ...geometry,
+      mean: options.mean ?? expected.mean ?? usual.mean,
+      deviation: options.deviation ?? expected.deviation ?? usual.deviation,
+      levels: levelsFor(spans, expected.levels),
+    },
     // With batch norm folded into them, weights bear only smaller steps.
     learningRate: hasBatchNorm ? 5e-4 : 1e-4,
     hasBatchNorm,
-    hash,
+    hash: expected.isReversed ? `${hash} reversed` : hash,
     width: pooled(states).shape[1],
     example,
     // The export would inherit the backbone's free channels and sides.

@@ -1,7 +1,7 @@
 import { checkOptions, flag, invalidArgument, NodegradError } from "@nodegrad/base/internal";
 import { type BackboneOptions, checkBackboneOptions } from "../backbone/load.js";
 import { RUN_OPTIONS, type RunOptions } from "../run/options.js";
-import { isColour, isSize, SIZES } from "./pixels.js";
+import { isColour, isSize, SIZES } from "./preprocessing.js";
 
 export interface ImagesOptions extends RunOptions, BackboneOptions {
   /** A pretrained model: an ONNX file, its folder, or its name on Hugging Face. Default: a small new network. */
@@ -10,7 +10,7 @@ export interface ImagesOptions extends RunOptions, BackboneOptions {
   readonly freeze?: boolean;
   /** The side of the square that each image is resized to. Default: the backbone's, or by the images' own sizes. */
   readonly size?: number;
-  /** Of red, green and blue from 0 to 1. Default: the backbone's preprocessor_config.json, or else ImageNet's. */
+  /** Of red, green and blue from 0 to 1. Default: the backbone's, or else ImageNet's. */
   readonly mean?: readonly number[];
   readonly deviation?: readonly number[];
   /** Shifts and mirrors the training images at random. Default true. */

@@ -1,13 +1,7 @@
 import { createHash } from "node:crypto";
-import { isRecord } from "@nodegrad/base/internal";
 import { type Tensor, tensor } from "@nodegrad/tensor";
-
-/** What preprocessing.json holds. */
-export interface Preprocessing {
-  readonly size: number;
-  readonly mean: readonly number[];
-  readonly deviation: readonly number[];
-}
+import type { Pixels } from "./decode.js";
+import type { Preprocessing } from "./preprocessing.js";
 
 /** Where the output's pixels come from. Those past an edge repeat it. */
 export interface Move {
@@ -17,20 +11,7 @@ export interface Move {
 }
 
 export const INPUT = "pixel_values";
-export const SIZES = "a whole number from 16 to 1024";
 const STILL: Move = { right: 0, down: 0, mirrored: false };
-
-export function isSize(value: unknown): value is number {
-  return typeof value === "number" && Number.isInteger(value) && value >= 16 && value <= 1024;
-}
-
-export function isColour(value: unknown): value is number[] {
-  return Array.isArray(value) && value.length === 3 && value.every(Number.isFinite);
-}
-
-export function isPreprocessing(value: unknown): value is Preprocessing {
-  return isRecord(value) && isSize(value.size) && isColour(value.mean) && isColour(value.deviation);
-}
 
 /** A shift of up to a sixteenth of the side. It depends on its key alone, so a resumed run draws the same. */
 export function randomMove(key: readonly number[], size: number, mayMirror: boolean): Move {
@@ -39,25 +20,25 @@ export function randomMove(key: readonly number[], size: number, mayMirror: bool
   return { right: shift(0), down: shift(4), mirrored: mayMirror && bits[8] < 128 };
 }
 
-/** Squares of RGB bytes as [images, 3, size, size], standardized. */
+/** As [images, 3, height, width], standardized. */
 export function planesOf(
-  images: readonly Uint8Array[],
-  { size, mean, deviation }: Preprocessing,
+  images: readonly Pixels[],
+  { size, width = size, mean, deviation }: Preprocessing,
   moves: readonly Move[] = [],
 ): Tensor {
-  const data = new Float32Array(images.length * 3 * size * size);
-  const inside = (place: number): number => Math.min(Math.max(place, 0), size - 1);
+  const data = new Float32Array(images.length * 3 * size * width);
+  const inside = (place: number, side: number): number => Math.min(Math.max(place, 0), side - 1);
   let filled = 0;
   for (const [index, pixels] of images.entries()) {
     const { right, down, mirrored } = moves[index] ?? STILL;
-    const columns = new Int32Array(size).map((_, x) => 3 * inside((mirrored ? size - 1 - x : x) - right));
+    const columns = new Int32Array(width).map((_, x) => 3 * inside((mirrored ? width - 1 - x : x) - right, width));
     for (let channel = 0; channel < 3; channel++) {
-      const levels = new Float32Array(256).map((_, level) => (level / 255 - mean[channel]) / deviation[channel]);
+      const [centre, spread] = [mean[channel], deviation[channel]];
       for (let y = 0; y < size; y++) {
-        const row = 3 * size * inside(y - down) + channel;
-        for (let x = 0; x < size; x++) data[filled++] = levels[pixels[row + columns[x]]];
+        const row = 3 * width * inside(y - down, size) + channel;
+        for (let x = 0; x < width; x++) data[filled++] = (pixels[row + columns[x]] / 255 - centre) / spread;
       }
     }
   }
-  return tensor(data, { shape: [images.length, 3, size, size], device: "cpu", copy: false });
+  return tensor(data, { shape: [images.length, 3, size, width], device: "cpu", copy: false });
 }

@@ -3,14 +3,15 @@ import { isUint8Array } from "node:util/types";
 import { checkOptions, invalidArgument, NodegradError } from "@nodegrad/base/internal";
 import type { OnnxModule } from "@nodegrad/onnx";
 import { classPrediction, isLabels, LABELS_FILE } from "../goals/classification.js";
-import { type OpenedRun, warnerOf } from "../predictor.js";
+import { type OpenedRun, type PredictOptions, warnerOf } from "../predictor.js";
 import { type FinishedRun, PREPROCESSING_FILE } from "../run/folder.js";
 import { collected, inWindows, outputRows } from "../run/predict.js";
 import { CellReader } from "../table/cells/reader.js";
 import { csvOf } from "../table/write.js";
 import { decode, type Image } from "./decode.js";
 import { filesUnder, NOT_IMAGES, warnOfStrays } from "./files.js";
-import { INPUT, isPreprocessing, planesOf } from "./pixels.js";
+import { INPUT, planesOf } from "./pixels.js";
+import { isPreprocessing } from "./preprocessing.js";
 
 const WHERE = "predict";
 
@@ -30,11 +31,18 @@ export async function open(run: FinishedRun, model: OnnxModule): Promise<OpenedR
   if (model.inputs[0]?.shape?.[2] !== preprocessing.size || model.outputs[0]?.shape?.[1] !== labels.length)
     throw new NodegradError("BAD_FILE", run.folder, "its model does not fit its preprocessing and labels.");
 
-  async function classify(images: readonly Image[]) {
+  async function classify(images: readonly Image[], options: PredictOptions) {
+    let isDark = false;
     const rows = await outputRows(model, images, async (batch) => {
-      const pixels = await Promise.all(batch.map(async (image) => (await decode(image, preprocessing.size)).pixels));
+      const decoded = await Promise.all(batch.map((image) => decode(image, preprocessing)));
+      const pixels = decoded.map((image) => image.pixels);
+      isDark ||=
+        !preprocessing.levels &&
+        decoded.some(({ has16Bits, pixels }) => has16Bits && pixels.every((level) => level < 16));
       return { [INPUT]: planesOf(pixels, preprocessing) };
     });
+    if (isDark)
+      warnerOf(options)("A 16-bit image is almost black on the scale of those that the model was trained on.");
     return rows.map((logits) => classPrediction(labels, logits));
   }
 
@@ -46,13 +54,13 @@ export async function open(run: FinishedRun, model: OnnxModule): Promise<OpenedR
         if (isUint8Array(bytes)) return { name: `image ${index + 1}`, bytes };
         throw invalidArgument(WHERE, `image ${index + 1}`, "an image file's bytes (predictFile takes a path)", bytes);
       });
-      return collected(inWindows(images, classify));
+      return collected(inWindows(images, (some) => classify(some, options)));
     },
     predictFile: async (path, options) => {
       checkOptions(WHERE, options, ["onWarning"]);
       const files = await imagesAt(path, warnerOf(options));
       const predictions = inWindows(files, async (some) =>
-        (await classify(some)).map((prediction, index) => Object.assign(prediction, { file: some[index] })),
+        (await classify(some, options)).map((prediction, index) => Object.assign(prediction, { file: some[index] })),
       );
       const columns = [{ name: "file", at: (row: number) => files[row] }];
       const reader = new CellReader(

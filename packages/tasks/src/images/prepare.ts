@@ -2,11 +2,13 @@ import { createHash } from "node:crypto";
 import { filePath } from "@nodegrad/base/internal";
 import { NodegradError } from "@nodegrad/tensor";
 import { MOST_CLASSES } from "../goals/classification.js";
+import { splitApart } from "../run/copies.js";
 import { passOver } from "../run/progress.js";
 import type { Context } from "../run/recipe.js";
-import { leaked, type Split, splitAsGiven, splitStratified } from "../run/split.js";
+import { type Split, splitAsGiven, splitStratified } from "../run/split.js";
 import { counted, quoted, quotedList, whole } from "../run/words.js";
 import { decode } from "./decode.js";
+import { ALL_LEVELS, type Levels } from "./depth.js";
 import { labelledImages } from "./files.js";
 import { type ImagesOptions, WHERE } from "./options.js";
 
@@ -18,6 +20,8 @@ export interface ImageSet {
   readonly split: Split;
   /** The median side, taking each image for a square. */
   readonly side: number;
+  /** The levels that each of the 16-bit training images uses. */
+  readonly spans: readonly Levels[];
   readonly hash: string;
 }
 
@@ -43,39 +47,38 @@ export async function prepareImages(root: string, options: ImagesOptions, contex
 
   const all = [...main, ...given];
   const [paths, ids] = [all.map(({ path }) => path), Int32Array.from(all, ({ label }) => idOf.get(label) as number)];
-  const split = given.length > 0 ? splitAsGiven(main.length, given.length) : splitStratified(ids, context);
-  if (split.validation.length === 0)
-    throw new NodegradError("BAD_FILE", root, "has no class with two images, so none can be held out.");
   say(`Found ${counted(main.length, "image")} of ${labels.length} classes in ${root}: ${quotedList(labels, 10)}.`);
 
-  const { digests, sides } = await survey(root, paths, context);
-  const repeats = leaked(split, digests);
-  if (repeats.length > 0)
-    warn(
-      `Training has a copy of ${counted(repeats.length, "validation image")}, such as ${JSON.stringify(paths[repeats[0]])}, which flatters the score.`,
-    );
+  const { digests, sides, spans } = await survey(root, paths, context);
+  const fixed = given.length > 0 ? splitAsGiven(main.length, given.length) : undefined;
+  const keys = context.version > 1 ? digests : undefined;
+  const split = splitApart(fixed, (groups) => splitStratified(ids, context, groups), keys, context, "image");
+  if (split.validation.length === 0)
+    throw new NodegradError("BAD_FILE", root, "has no class with two images, so none can be held out.");
   const hash = createHash("sha256").update(digests.join()).update(ids).update(split.validation).digest("hex");
-  return { paths, labels, ids, split, side: sides.sort()[sides.length >> 1], hash };
+  const used = Array.from(split.training, (sample) => spans[sample]).filter((span) => span !== undefined);
+  return { paths, labels, ids, split, side: sides.sort()[sides.length >> 1], spans: used, hash };
 }
 
 /** Decodes every image, so that the broken ones are named before any training is spent. */
 async function survey(root: string, paths: readonly string[], context: Context) {
   const [digests, sides, faults] = [[] as string[], new Float64Array(paths.length), [] as Error[]];
+  const spans: (Levels | undefined)[] = [];
+  const view = { size: SURVEY_SIZE, levels: context.version > 1 ? ALL_LEVELS : undefined };
   const progress = passOver("Checking each image", paths.length, context);
   for (let begin = 0; begin < paths.length && faults.length < MOST_BROKEN; begin += AT_ONCE) {
-    const results = await Promise.allSettled(
-      paths.slice(begin, begin + AT_ONCE).map((path) => decode(path, SURVEY_SIZE)),
-    );
+    const results = await Promise.allSettled(paths.slice(begin, begin + AT_ONCE).map((path) => decode(path, view)));
     for (const result of results) {
       if (result.status === "rejected") faults.push(result.reason);
       else {
         sides[digests.length] = result.value.side;
+        spans.push(result.value.span());
         digests.push(createHash("sha256").update(result.value.pixels).digest("base64"));
       }
     }
     progress(begin + results.length);
   }
-  if (faults.length === 0) return { digests, sides };
+  if (faults.length === 0) return { digests, sides, spans };
   const count = `${faults.length >= MOST_BROKEN ? "at least " : ""}${counted(faults.length, "image")}`;
   const lines = faults.map(({ message }) => `\n  ${message}`).join("");
   throw new NodegradError("BAD_FILE", root, `remove or replace ${count}:${lines}`, { cause: faults[0] });

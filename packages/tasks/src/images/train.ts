@@ -12,24 +12,19 @@ import type { Context, Plan } from "../run/recipe.js";
 import { type RunResult, runRecipe } from "../run/run.js";
 import { figure } from "../run/words.js";
 import { decode, thumbnail } from "./decode.js";
-import { type ImageEncoder, MODEL_FILE, newEncoder, pretrainedEncoder } from "./encoders.js";
+import { type ImageEncoder, newEncoder, pretrainedEncoder } from "./encoders.js";
 import { checkImagesOptions, type ImagesOptions, WHERE } from "./options.js";
 import { INPUT, planesOf, randomMove } from "./pixels.js";
 import { type ImageSet, prepareImages } from "./prepare.js";
+import { MODEL_FILE } from "./processor.js";
 
 export async function train(folder: string | URL, options: ImagesOptions): Promise<RunResult> {
   checkImagesOptions(options);
   const root = filePath(WHERE, folder);
   const prepare = async (context: Context) => {
     const images = await prepareImages(root, options, context);
-    if (options.from === undefined) return planFor(root, images, newEncoder(images.side, options), options, context);
-    return planFor(
-      root,
-      images,
-      await pretrainedEncoder(options.from, images.side, options, context),
-      options,
-      context,
-    );
+    if (options.from === undefined) return planFor(root, images, newEncoder(images, options), options, context);
+    return planFor(root, images, await pretrainedEncoder(options.from, images, options, context), options, context);
   };
   return runRecipe({ name: "images", where: WHERE, modelFile: MODEL_FILE, prepare }, options);
 }
@@ -50,10 +45,12 @@ async function planFor<Body extends Module>(
   context: Context,
 ): Promise<Plan<Module, object>> {
   const { preprocessing } = encoder;
-  const { size, mean, deviation } = preprocessing;
+  const { size, width = size, resize, levels, mean, deviation } = preprocessing;
   const mode: Mode = from === undefined ? "new" : !freeze ? "tuned" : augment ? "frozen" : "once";
   const readings = {
-    size: `${size}×${size}`,
+    size: `${size}×${width}`,
+    ...(resize && { "cut from": typeof resize === "number" ? `a shorter side of ${resize}` : resize.join("×") }),
+    ...(levels && { "16-bit levels": levels.join(" to ") }),
     mean: mean.map(figure).join(", "),
     deviation: deviation.map(figure).join(", "),
     augmentation: !augment ? "none" : mirror ? "shifts and mirroring" : "shifts",
@@ -65,9 +62,11 @@ async function planFor<Body extends Module>(
   );
 
   const batch = async (samples: Int32Array, epoch?: number) => {
-    const images = await Promise.all(Array.from(samples, async (sample) => (await decode(paths[sample], size)).pixels));
+    const images = await Promise.all(
+      Array.from(samples, async (sample) => (await decode(paths[sample], preprocessing)).pixels),
+    );
     const moves = Array.from(samples).flatMap((sample) =>
-      augment && epoch !== undefined ? randomMove([context.seed, epoch, sample], size, mirror) : [],
+      augment && epoch !== undefined ? randomMove([context.seed, epoch, sample], Math.min(size, width), mirror) : [],
     );
     return { [INPUT]: planesOf(images, preprocessing, moves) };
   };
@@ -85,7 +84,7 @@ async function planFor<Body extends Module>(
       const [training, actual] = [split.training, split.validation].map((part) => part.map((sample) => ids[sample]));
       const pathAt = (place: number): string => paths[split.validation[place]];
       const cells = async (place: number) => [
-        html`<img alt="" src="${await thumbnail(pathAt(place))}">`,
+        html`<img alt="" src="${await thumbnail(pathAt(place), levels)}">`,
         relative(root, pathAt(place)),
       ];
       return assessClasses(labels, training, actual, scores, { headings: ["image", "file"], cells });
@@ -94,7 +93,7 @@ async function planFor<Body extends Module>(
     sections: [
       {
         heading: "Images",
-        note: "Each is turned upright, put on white, stretched to a square and standardized.",
+        note: "Each is turned upright, put on white, resized and standardized.",
         body: table(Object.keys(readings), [Object.values(readings)]),
       },
     ],

@@ -3,8 +3,9 @@ import { NodegradError, type Tensor, tensor } from "@nodegrad/tensor";
 import { assessClasses, LABELS_FILE, type OverLogits } from "../goals/classification.js";
 import type { SampleView } from "../goals/mistakes.js";
 import { assessValues } from "../goals/regression.js";
+import { type Keys, splitApart } from "../run/copies.js";
 import type { Assessment, Context } from "../run/recipe.js";
-import { leaked, type Split, splitAtRandom, splitStratified, withoutCopies } from "../run/split.js";
+import { type Split, splitAtRandom, splitStratified } from "../run/split.js";
 import { counted, figure, option, quoted, quotedList } from "../run/words.js";
 import type { Preprocessing } from "./features.js";
 import { classesOf } from "./labels.js";
@@ -28,23 +29,6 @@ export interface Goal {
 
 function unusable([{ reader, column }]: readonly Labelled[], problem: string): NodegradError {
   return new NodegradError("BAD_FILE", reader.table.source, `the target ${quoted(column.name)} ${problem}`);
-}
-
-type Keys = ArrayLike<unknown> | undefined;
-
-/** Samples with equal keys are copies. They are on both sides only if nothing could be held out otherwise. */
-function splitApart(fixed: Split | undefined, draw: (keys: Keys) => Split, keys: Keys, { warn }: Context): Split {
-  if (!keys) return fixed ?? draw(undefined);
-  const parted = fixed ? withoutCopies(fixed, keys) : draw(keys);
-  const split = parted.validation.length > 0 ? parted : draw(undefined);
-  for (const side of ["training", "validation"] as const)
-    if (fixed && split[side].length < fixed[side].length)
-      warn(
-        `Left out ${counted(fixed[side].length - split[side].length, `${side} row`)} with a copy on the other side of the split.`,
-      );
-  if (leaked(split, keys).length > 0)
-    warn("Every row that could be held out has a copy in training, which flatters the score.");
-  return split;
 }
 
 /** `fixed` is the split, if it is not to be drawn. `hint` is for a target whose values all differ. */

@@ -1,23 +1,22 @@
 import { createHash } from "node:crypto";
 import { flag } from "@nodegrad/base/internal";
-import type { Module } from "@nodegrad/layers";
-import type { OnnxModule } from "@nodegrad/onnx";
+import { type Module, normalize } from "@nodegrad/layers";
 import { BATCH_SIZE, classifierPlan, type Encoder, HEAD_DEFAULTS } from "../backbone/classifier.js";
 import { epochsFor } from "../backbone/schedule.js";
 import { assessClasses, LABELS_FILE } from "../goals/classification.js";
-import { PREPROCESSING_FILE } from "../run/folder.js";
+import { copyKey } from "../run/copies.js";
 import type { Context, Plan } from "../run/recipe.js";
 import { type RunResult, runRecipe } from "../run/run.js";
-import { leaked, splitAsGiven } from "../run/split.js";
+import { splitAsGiven } from "../run/split.js";
 import { counted, option, quoted, quotedList } from "../run/words.js";
 import { splitClasses } from "../table/goal.js";
 import { splitInTime } from "../table/prepare.js";
 import type { TableSource } from "../table/read/read.js";
 import { findColumn } from "../table/table.js";
 import { labelledParts } from "../table/target.js";
-import { excerpt, loadEncoder, MODEL_FILE, pooled, tokenize } from "./encoder.js";
+import { type Body, excerpt, loadEncoder, MODEL_FILE, tokenize } from "./encoder.js";
 import { checkEncoderOptions, type TextOptions } from "./options.js";
-import type { Preprocessing } from "./predict.js";
+import { SENTENCE } from "./pooling.js";
 import { readParts, textsOf } from "./rows.js";
 
 const WHERE = "trainText";
@@ -39,8 +38,9 @@ async function readLabelled(data: TableSource, options: TextOptions, context: Co
     : options.time === undefined
       ? undefined
       : splitInTime(main, findColumn(table, options.time), context);
-  const { labels, ids, split } = splitClasses(parts, fixed, "", context);
   const texts = parts.flatMap(({ reader, rows }) => textsOf(reader.table, options.text, rows));
+  const keys = context.version > 1 ? texts.map(copyKey) : undefined;
+  const { labels, ids, split } = splitClasses(parts, fixed, "", context, keys);
   const rowNumbers = parts.flatMap(({ reader, rows }) => Array.from(rows, (row) => reader.table.rowNumbers[row]));
   const column = findColumn(table, options.text).name;
   context.say(
@@ -49,9 +49,6 @@ async function readLabelled(data: TableSource, options: TextOptions, context: Co
 
   const empty = texts.filter((text) => text.trim() === "").length;
   if (empty > 0) context.warn(`${quoted(column)} is empty in ${counted(empty, "row")}.`);
-  const repeats = leaked(split, texts).length;
-  if (repeats > 0)
-    context.warn(`Training has a copy of ${counted(repeats, "validation text")}, which flatters the score.`);
   return { labels, ids, split, texts, rowNumbers, column, target: main.column.name };
 }
 
@@ -59,21 +56,26 @@ async function planFor(data: TableSource, options: TextOptions, context: Context
   const { labels, ids, split, texts, rowNumbers, column, target } = await readLabelled(data, options, context);
   const cure = options.freeze ? undefined : `Set ${option("freeze")}, or name the float32 model.`;
   const loaded = await loadEncoder(WHERE, options, cure, context);
-  const { backbone, tokens, example, shape } = loaded;
-  const encoded = await tokenize(tokens, texts, context);
-  const encoder: Encoder<OnnxModule> = {
-    width: shape[shape.length - 1],
+  const { body, tokens, example, dynamicAxes, width, prompts } = loaded;
+  const prompted = texts.map((text) => prompts.default.text + text);
+  const { encoded, hash } = await tokenize(tokens, prompted, context);
+  const encoder: Encoder<Body> = {
+    width,
     example,
-    dynamicAxes: Object.fromEntries(Object.keys(example).map((name) => [name, { 0: "batch", 1: "sequence" }])),
-    body: () => backbone,
-    features: (body, inputs) => pooled(body, inputs, "mean"),
+    dynamicAxes,
+    body: () => body,
+    features: (model, inputs) => {
+      const vectors = loaded.outputs(model, inputs, prompts.default)[SENTENCE];
+      // A graph's own embedding may have length 1, on which a new layer would learn slowly.
+      return loaded.conventions.pooling === "model" ? normalize(vectors).mul(Math.sqrt(width)) : vectors;
+    },
   };
-  const buckets = encoded.ids.map(({ length }) => tokens.bucket(length));
+  const buckets = encoded.map(({ ids }) => tokens.bucket(ids.length));
   const classes = {
     count: labels.length,
     ids,
     split,
-    batch: (samples: Int32Array) => tokens.batch(Array.from(samples, (sample) => encoded.ids[sample])),
+    batch: (samples: Int32Array) => tokens.batch(Array.from(samples, (sample) => encoded[sample])),
     compare: (a: number, b: number) => buckets[a] - buckets[b],
   };
   const mode = options.freeze ? "once" : "tuned";
@@ -82,7 +84,7 @@ async function planFor(data: TableSource, options: TextOptions, context: Context
     ...plan,
     title: `Predicting ${target}`,
     fingerprint: createHash("sha256")
-      .update(JSON.stringify([loaded.hash, encoded.hash, labels, mode, tokens.maxLength]))
+      .update(JSON.stringify([loaded.hash, hash, labels, mode, tokens.maxLength]))
       .update(ids)
       .update(split.validation)
       .digest("hex"),
@@ -99,13 +101,12 @@ async function planFor(data: TableSource, options: TextOptions, context: Context
       });
     },
     files: {
-      ...loaded.files({
+      ...loaded.files([column], {
         id2label: { ...labels },
         label2id: Object.fromEntries(labels.map((label, id) => [label, id])),
         num_labels: labels.length,
         problem_type: "single_label_classification",
       }),
-      [PREPROCESSING_FILE]: { columns: [column], maxLength: tokens.maxLength, pooling: "mean" } satisfies Preprocessing,
       [LABELS_FILE]: labels,
     },
     sections: [],

@@ -1,32 +1,30 @@
 import { createHash } from "node:crypto";
 import { invalidArgument } from "@nodegrad/base/internal";
-import { crossEntropy, normalize } from "@nodegrad/layers";
-import { type OnnxModule, saveOnnx } from "@nodegrad/onnx";
-import { NodegradError, type Tensor, tensor } from "@nodegrad/tensor";
-import { permutation } from "@nodegrad/tensor/internal";
+import { normalize } from "@nodegrad/layers";
+import { saveOnnx } from "@nodegrad/onnx";
+import { NodegradError, type Tensor } from "@nodegrad/tensor";
 import { BATCH_SIZE } from "../backbone/classifier.js";
 import { epochsFor, scheduled } from "../backbone/schedule.js";
-import { assessRetrieval, type Ranking, rank } from "../goals/retrieval.js";
+import { assessRetrieval, type Ranking } from "../goals/retrieval.js";
 import { type Batch, outputsOf, type Samples, sorted } from "../run/batches.js";
-import { PREPROCESSING_FILE } from "../run/folder.js";
 import { passOver } from "../run/progress.js";
 import type { Context, Plan } from "../run/recipe.js";
 import { type RunResult, runRecipe } from "../run/run.js";
-import { option } from "../run/words.js";
+import { groupsOf } from "../run/split.js";
+import { option, quotedList } from "../run/words.js";
 import type { TableSource } from "../table/read/read.js";
-import { excerpt, loadEncoder, MODEL_FILE, pooled, tokenize } from "./encoder.js";
+import { contrast, contrastTargets } from "./contrast.js";
+import { type Body, excerpt, loadEncoder, MODEL_FILE, Projected, tokenize } from "./encoder.js";
 import { checkEncoderOptions, type EmbeddingsOptions } from "./options.js";
-import { type Pairs, readPairs, WHERE } from "./pairs.js";
-import type { Preprocessing } from "./predict.js";
-
-const TEMPERATURE = 0.05;
-const MOST_QUERIES = 2000;
-const MOST_DOCUMENTS = 10_000;
+import { readPairs, WHERE } from "./pairs.js";
+import { isPooling, POOLINGS, SENTENCE } from "./pooling.js";
+import type { Role } from "./preprocessing.js";
+import { rankerOf, searchOf } from "./search.js";
 
 export async function train(data: TableSource, options: EmbeddingsOptions): Promise<RunResult> {
   checkEncoderOptions(WHERE, options, ["query", "document"], ["pooling"]);
   const { pooling = "mean", batchSize = BATCH_SIZE, accumulation = 1, replicas = 1 } = options;
-  if (pooling !== "mean" && pooling !== "cls") throw invalidArgument(WHERE, "pooling", '"mean" or "cls"', pooling);
+  if (!isPooling(pooling)) throw invalidArgument(WHERE, "pooling", `one of ${quotedList(POOLINGS)}`, pooling);
   if (batchSize < 2 * accumulation * replicas) {
     const problem = `a query learns from the other documents in its part of the batch, so ${option("batchSize")} must be at least ${2 * accumulation * replicas}.`;
     throw new NodegradError("INVALID_ARGUMENT", WHERE, problem);
@@ -35,89 +33,62 @@ export async function train(data: TableSource, options: EmbeddingsOptions): Prom
   return runRecipe({ name: "embeddings", where: WHERE, modelFile: MODEL_FILE, prepare }, options);
 }
 
-/** The held-out queries with their right documents, and the documents to search: those, and then the others. */
-function searchOf({ queries, documents, split }: Pairs, seed: number) {
-  const answers = new Map<number, Set<number>>();
-  for (const place of permutation(split.validation.length, seed, 0))
-    if (answers.size < MOST_QUERIES) answers.set(queries[split.validation[place]], new Set());
-  for (const [pair, query] of queries.entries()) answers.get(query)?.add(documents[pair]);
-  const searched = new Set([...answers.values()].flatMap((right) => [...right]));
-  for (const pair of permutation(documents.length, seed, 0))
-    if (searched.size < MOST_DOCUMENTS) searched.add(documents[pair]);
-  return { answers, searched };
-}
-
-/** InfoNCE. Another pair with the same query or the same document is no negative, so it is masked. */
-function contrast(queries: Tensor, documents: Tensor, { pair, query, document }: Batch): Tensor {
-  const same = (ids: Tensor): Tensor => ids.unsqueeze(1).equal(ids.unsqueeze(0)).cast("float32");
-  const right = same(pair);
-  const masked = same(query).maximum(same(document)).sub(right);
-  return crossEntropy(
-    queries
-      .matmul(documents.permute([1, 0]))
-      .div(TEMPERATURE)
-      .sub(masked.mul(1e4)),
-    right,
-  );
-}
-
-async function planFor(
-  data: TableSource,
-  options: EmbeddingsOptions,
-  context: Context,
-): Promise<Plan<OnnxModule, object>> {
+async function planFor(data: TableSource, options: EmbeddingsOptions, context: Context): Promise<Plan<Body, object>> {
   const pairs = await readPairs(data, options, context);
   const { columns, texts, queries, documents, split } = pairs;
-  const { backbone, tokens, example, shape, hash, files } = await loadEncoder(
-    WHERE,
-    options,
-    "Name the float32 model.",
-    context,
+  const encoder = await loadEncoder(WHERE, options, "Name the float32 model.", context);
+  const { body, tokens, example, prompts, conventions } = encoder;
+  const refusal = (problem: string) => new NodegradError("UNSUPPORTED", String(options.from), problem);
+  if (encoder.isCutAfterPooling)
+    throw refusal(
+      `its features are not one vector for each token. Set ${option("cut")} to the encoder's last hidden state.`,
+    );
+  if (body instanceof Projected && prompts.query.skipped !== prompts.document.skipped)
+    throw refusal("nodegrad cannot follow include_prompt false before a Dense module, with prompts of two lengths.");
+
+  const prompted = [prompts.query, prompts.document].flatMap((prompt, side) =>
+    texts[side].map((text) => prompt.text + text),
   );
-  if (shape.length !== 3) {
-    const problem = `its features are not one vector for each token. Set ${option("cut")} to the encoder's last hidden state.`;
-    throw new NodegradError("UNSUPPORTED", String(options.from), problem);
-  }
-  const { pooling = "mean" } = options;
-  const encoded = await tokenize(tokens, texts, context);
-  const buckets = encoded.ids.map(({ length }) => tokens.bucket(length));
-  const inputsOf = (places: Int32Array): Batch => tokens.batch(Array.from(places, (place) => encoded.ids[place]));
-  const embed = (model: OnnxModule, inputs: Batch): Tensor => normalize(pooled(model, inputs, pooling));
+  const { encoded, hash } = await tokenize(tokens, [...new Set(prompted)], context);
+  const { ids: places } = groupsOf(prompted);
+  const sideOf = (role: Role, first: number) => {
+    const bucket = (pair: number): number => tokens.bucket(encoded[places[first + pair]].ids.length);
+    return {
+      batch: (some: Int32Array): Batch => tokens.batch(Array.from(some, (pair) => encoded[places[first + pair]])),
+      compare: (a: number, b: number): number => bucket(a) - bucket(b),
+      embed: (model: Body, inputs: Batch): Tensor => normalize(encoder.outputs(model, inputs, prompts[role])[SENTENCE]),
+    };
+  };
+  const [query, document] = [sideOf("query", 0), sideOf("document", queries.length)];
   const renamed = (batch: Batch, from: string, to: string): Batch =>
     Object.fromEntries(Object.keys(example).map((name) => [to + name, batch[from + name]]));
 
   const samples = (indices: Int32Array): Samples => ({
     indices,
-    compare: (a, b) => buckets[documents[a]] - buckets[documents[b]] || buckets[queries[a]] - buckets[queries[b]],
-    batch: (pair) => {
-      const [query, document] = [queries, documents].map((side) => pair.map((each) => side[each]));
-      const ids = Object.entries({ pair, query, document }).map(([name, x]) => [name, tensor(x, { device: "cpu" })]);
-      return { ...renamed(inputsOf(query), "", "query_"), ...inputsOf(document), ...Object.fromEntries(ids) };
-    },
+    compare: (a, b) => document.compare(a, b) || query.compare(a, b),
+    batch: (some) => ({
+      ...renamed(query.batch(some), "", "query_"),
+      ...document.batch(some),
+      ...contrastTargets(pairs, some, context.version),
+    }),
   });
 
-  const { answers, searched } = searchOf(pairs, context.seed);
-  const [asked, corpus] = [answers.keys(), searched].map((places) =>
-    sorted({ indices: Int32Array.from(places), batch: inputsOf, compare: (a, b) => buckets[a] - buckets[b] }),
-  );
-  const rowOf = new Map(Array.from(corpus.indices, (place, row) => [place, row]));
-  const right = Array.from(
-    asked.indices,
-    (query) => new Set(Array.from(answers.get(query) ?? [], (place) => rowOf.get(place) as number)),
-  );
-  async function search(model: OnnxModule, when: string): Promise<Ranking[]> {
-    const progress = passOver(`Measuring recall ${when} training`, answers.size + searched.size, context);
-    const vectors = (part: Samples, earlier: number) =>
+  const drawn = searchOf(pairs, context.seed);
+  const [asked, corpus] = [drawn.asked.sort(query.compare), drawn.corpus.sort(document.compare)];
+  const ranked = rankerOf(pairs, { asked, corpus });
+  async function search(model: Body, when: string): Promise<Ranking[]> {
+    const progress = passOver(`Measuring recall ${when} training`, asked.length + corpus.length, context);
+    const vectors = ({ batch, embed }: typeof query, indices: Int32Array, earlier: number) =>
       outputsOf(
-        part,
+        { indices, batch },
         BATCH_SIZE,
         context.device,
         (inputs) => embed(model, inputs),
         (done) => progress(earlier + done),
       );
-    return rank(await vectors(asked, 0), await vectors(corpus, answers.size), right);
+    return ranked(await vectors(query, asked, 0), await vectors(document, corpus, asked.length));
   }
-  const before = await search(backbone, "before");
+  const before = await search(body, "before");
 
   return {
     title: `Finding ${columns[0]} by ${columns[1]}`,
@@ -125,7 +96,7 @@ async function planFor(
     validation: sorted(samples(split.validation)),
     split: split.method,
     fingerprint: createHash("sha256")
-      .update(JSON.stringify([hash, encoded.hash, pooling, tokens.maxLength]))
+      .update(JSON.stringify([encoder.hash, hash, conventions.pooling, tokens.maxLength]))
       .update(queries)
       .update(documents)
       .update(split.validation)
@@ -134,19 +105,24 @@ async function planFor(
       const epochs = epochsFor(100, Math.ceil(split.training.length / batchSize), 2, 10);
       return { epochs, patience: 3, batchSize, learningRate: 2e-5 };
     },
-    build: () => backbone,
+    build: () => body,
     optimizer: scheduled,
-    loss: (model, batch) => contrast(embed(model, renamed(batch, "query_", "")), embed(model, batch), batch),
+    loss: (model, batch) =>
+      contrast(query.embed(model, renamed(batch, "query_", "")), document.embed(model, batch), batch),
     assess: async (model) =>
-      assessRetrieval(before, await search(model, "after"), (place) => excerpt(texts[asked.indices[place]]), {
-        count: searched.size,
-        at: (row) => excerpt(texts[corpus.indices[row]]),
+      assessRetrieval(before, await search(model, "after"), (place) => excerpt(texts[0][asked[place]]), {
+        count: corpus.length,
+        at: (row) => excerpt(texts[1][corpus[row]]),
       }),
-    save: (model, path) => saveOnnx(path, model, { inputs: example }),
-    files: {
-      ...files({}),
-      [PREPROCESSING_FILE]: { columns, maxLength: tokens.maxLength, pooling } satisfies Preprocessing,
-    },
+    save: (model, path) =>
+      saveOnnx(path, model, {
+        inputs: example,
+        ...(model instanceof Projected && {
+          dynamicAxes: encoder.dynamicAxes,
+          forward: (inputs: Batch) => encoder.outputs(model, inputs, prompts.document),
+        }),
+      }),
+    files: encoder.files(columns, {}),
     sections: [],
     details: {},
   };

@@ -1,121 +1,190 @@
 import { createHash } from "node:crypto";
 import { setImmediate } from "node:timers/promises";
-import type { OnnxModule } from "@nodegrad/onnx";
+import { Module, type Sequential } from "@nodegrad/layers";
+import type { DynamicAxes, OnnxModule } from "@nodegrad/onnx";
 import { NodegradError, type Tensor } from "@nodegrad/tensor";
 import { checkTrainable, loadBackbone, STATES } from "../backbone/load.js";
-import { CONFIG, companion, findSource, type Json, TOKENIZER, TOKENIZER_CONFIG } from "../backbone/source.js";
+import { CONFIG, findSource, type Json, type Source, TOKENIZER, TOKENIZER_CONFIG } from "../backbone/source.js";
 import { type Content, html } from "../report/html.js";
 import type { Batch } from "../run/batches.js";
+import { PREPROCESSING_FILE } from "../run/folder.js";
 import { passOver } from "../run/progress.js";
 import type { Context } from "../run/recipe.js";
-import { counted, option, quotedList, shortened, whole } from "../run/words.js";
-import type { EncoderOptions, Pooling } from "./options.js";
-import { INPUTS, Tokens } from "./tokens.js";
+import { counted, option, quoted, quotedList, shortened, whole } from "../run/words.js";
+import { type EncoderFolder, readEncoderFolder } from "./folder.js";
+import type { EncoderOptions } from "./options.js";
+import { type Pooling, pooled, SENTENCE } from "./pooling.js";
+import type { Conventions, Preprocessing, Prompts } from "./preprocessing.js";
+import { projectionOf } from "./sentence-modules.js";
+import type { Encoded } from "./tokenizer/client.js";
+import { INPUTS, type Prompt, Tokens } from "./tokens.js";
+
+/** An encoder whose pooled vectors go through more layers. */
+export class Projected extends Module {
+  readonly encoder: OnnxModule;
+  readonly projection: Sequential;
+
+  constructor(encoder: OnnxModule, projection: Sequential) {
+    super();
+    this.encoder = encoder;
+    this.projection = projection;
+  }
+}
+
+export type Body = OnnxModule | Projected;
 
 export interface TextEncoder {
-  readonly backbone: OnnxModule;
+  readonly body: Body;
   readonly tokens: Tokens;
   readonly example: Batch;
-  /** Of the features for the example: [2, width], or [2, tokens, width]. */
-  readonly shape: readonly number[];
+  readonly dynamicAxes: DynamicAxes;
+  readonly width: number;
+  /** The features are one vector for each text, and not the graph's own embedding. */
+  readonly isCutAfterPooling: boolean;
+  readonly prompts: Readonly<Record<keyof Prompts, Prompt>>;
+  readonly conventions: Conventions;
   readonly hash: string;
-  /** What transformers.js needs, with these entries in its configuration. */
-  files(config: Json): Record<string, Json>;
+  /** The encoder's outputs, with one vector for each text as `SENTENCE`. */
+  outputs(body: Body, inputs: Batch, prompt: Prompt): Record<string, Tensor>;
+  /** What the predictor and transformers.js need, with these entries in the configuration. */
+  files(columns: readonly string[], config: Json): Record<string, unknown>;
 }
 
 export const MODEL_FILE = "onnx/model.onnx";
-const MAX_LENGTH = 128;
 const TEXTS_AT_ONCE = 256;
+
+function inputsOf({ inputs }: OnnxModule, file: string): string[] {
+  const names = inputs.map(({ name }) => name);
+  const fits = inputs.every(
+    ({ name, dtype, shape }) => INPUTS.includes(name) && dtype === "int64" && typeof shape?.[1] !== "number",
+  );
+  if (fits && INPUTS.slice(0, 2).every((name) => names.includes(name))) return names;
+  const problem = `takes ${quotedList(names, 6)}. A text encoder takes input_ids, attention_mask and perhaps token_type_ids, as int64 of any length.`;
+  throw new NodegradError("UNSUPPORTED", file, problem);
+}
+
+async function checkLength(source: Source, { limit, prompts }: EncoderFolder, tokens: Tokens): Promise<void> {
+  const refusal = (problem: string) =>
+    new NodegradError(
+      "INVALID_ARGUMENT",
+      source.model,
+      `${problem}, and ${option("maxLength")} is ${tokens.maxLength}.`,
+    );
+  if (tokens.maxLength > limit) throw refusal(`takes at most ${limit} tokens`);
+  const empty = await tokens.encode(["", ...Object.values(prompts ?? {}).map((prompt) => prompt ?? "")]);
+  if (empty.some(({ ids }) => ids.length >= tokens.maxLength))
+    throw refusal("its special tokens and prompt leave no room for a text");
+}
 
 /** `cure` is for a backbone that cannot be trained, and is undefined if it need not be. */
 export async function loadEncoder(
   where: string,
-  options: EncoderOptions,
+  options: EncoderOptions & { readonly pooling?: Pooling },
   cure: string | undefined,
   context: Context,
 ): Promise<TextEncoder> {
+  const { version, device } = context;
   const source = await findSource(where, options.from, context);
-  const needed = async (name: string): Promise<Json> => {
-    const found = await companion(source, name);
-    if (found) return found;
-    const problem = `has no ${name}. A text encoder needs ${TOKENIZER}, ${TOKENIZER_CONFIG} and ${CONFIG} beside it.`;
-    throw new NodegradError("BAD_FILE", source.folder, problem);
-  };
-  const [definition, settings, config] = [
-    await needed(TOKENIZER),
-    await needed(TOKENIZER_CONFIG),
-    await needed(CONFIG),
-  ];
-  const { backbone, hash } = await loadBackbone(source, options, context);
-  const inputs = backbone.inputs.map(({ name }) => name);
-  const fits = backbone.inputs.every(
-    ({ name, dtype, shape }) => INPUTS.includes(name) && dtype === "int64" && typeof shape?.[1] !== "number",
-  );
-  if (!fits || !INPUTS.slice(0, 2).every((name) => inputs.includes(name))) {
-    const problem = `takes ${quotedList(inputs, 6)}. A text encoder takes input_ids, attention_mask and perhaps token_type_ids, as int64 of any length.`;
-    throw new NodegradError("UNSUPPORTED", source.model, problem);
-  }
+  const folder = await readEncoderFolder(source, version);
+  const hasLater = options.cut === undefined && (folder.modules?.later.length ?? 0) > 0;
+  // An export that ends in the embedding has the pooling and the later modules in its graph.
+  const wantsOwn =
+    options.cut === undefined && !options.pooling && (hasLater || (folder.pooling ?? "model") === "model");
+  const { backbone, hash } = await loadBackbone(source, options, context, wantsOwn ? SENTENCE : undefined);
+  const hasOwn = backbone.outputs.some(({ name }) => name === SENTENCE);
+  const pooling = hasOwn
+    ? "model"
+    : (options.pooling ?? (folder.pooling === "model" ? "mean" : folder.pooling) ?? "mean");
 
-  const limits = [settings.model_max_length, config.max_position_embeddings].filter(
-    (value) => typeof value === "number",
-  );
-  const { maxLength = Math.min(MAX_LENGTH, ...limits) } = options;
-  if (maxLength > Math.min(...limits)) {
-    const problem = `takes at most ${Math.min(...limits)} tokens, and ${option("maxLength")} is ${maxLength}.`;
-    throw new NodegradError("INVALID_ARGUMENT", source.model, problem);
-  }
-  const tokens = new Tokens(source.folder, definition, settings, maxLength, inputs);
-  const example = tokens.batch(["a", "a b c"].map((text) => tokens.encode(text).ids));
-  const probe = Object.fromEntries(Object.entries(example).map(([name, x]) => [name, x.copyTo(context.device)]));
-  const { shape, dtype } = backbone.forward(probe)[STATES];
-  const isSequence = shape.length === 3 && shape[1] === example.input_ids.shape[1];
+  const { maxLength = folder.maxLength } = options;
+  const { definition, config: stated } = folder.tokenizer;
+  const layout = { maxLength, inputs: inputsOf(backbone, source.model), version };
+  let settings: Json = { ...stated, model_max_length: maxLength, padding_side: "right" };
+  let tokens = await Tokens.open(source.folder, { definition, config: settings }, layout);
+  await checkLength(source, folder, tokens);
+  const example = tokens.batch(await tokens.encode(["a", "a b c"]));
+  const probe = Object.fromEntries(Object.entries(example).map(([name, x]) => [name, x.copyTo(device)]));
+  const probed = backbone.forward(probe);
+  const { shape, dtype } = probed[hasOwn ? SENTENCE : STATES];
+  const isSequence = !hasOwn && shape.length === 3 && shape[1] === example.input_ids.shape[1];
   if (dtype !== "float32" || shape[0] !== 2 || !(isSequence || shape.length === 2)) {
     const problem = `gives ${dtype} [${shape.join(", ")}] for 2 texts, which are no features. Set ${option("cut")}.`;
     throw new NodegradError("UNSUPPORTED", source.model, problem);
   }
   if (cure) checkTrainable(source, backbone, probe, cure);
+  // Padding on the right changes no token's state. But a graph that pools by itself may read the last place.
+  if (!isSequence && stated.padding_side === "left") {
+    settings = { ...settings, padding_side: "left" };
+    tokens = await Tokens.open(source.folder, { definition, config: settings }, layout);
+  }
 
+  const conventions: Conventions = { maxLength, pooling, prompts: folder.prompts, includePrompt: folder.includePrompt };
+  const prompts = {
+    query: await tokens.prompt(conventions, "query"),
+    document: await tokens.prompt(conventions, "document"),
+    default: await tokens.prompt(conventions, "default"),
+  };
+  if (hasOwn && folder.modules && Object.values(prompts).some(({ skipped }) => skipped > 0)) {
+    const problem = `its graph pools over the prompt, though include_prompt is false. Export the encoder alone.`;
+    throw new NodegradError("UNSUPPORTED", source.model, problem);
+  }
+  const vectors = pooled(probed, probe, pooling, 0);
+  const projection =
+    folder.modules && hasLater && !hasOwn
+      ? (await projectionOf(source, folder.modules, vectors.shape[1])).to(device)
+      : undefined;
+  const described = Object.entries(prompts).flatMap(([name, { text }]) =>
+    text ? `${name} prompt ${quoted(text)}` : [],
+  );
+  context.say(`Texts: ${[`up to ${whole(maxLength)} tokens`, `pooling ${pooling}`, ...described].join("; ")}.`);
+
+  const digest = createHash("sha256").update(JSON.stringify([hash, conventions, settings.padding_side]));
+  for (const weight of projection?.parameters().values() ?? []) digest.update(weight.copyTo("cpu").data());
   // This entry describes the original's files.
-  const { "transformers.js_config": _, ...general } = config;
+  const { "transformers.js_config": _, ...general } = folder.config;
   return {
-    backbone,
+    body: projection ? new Projected(backbone, projection) : backbone,
     tokens,
     example,
-    shape,
-    hash,
-    files: (entries) => ({
+    dynamicAxes: Object.fromEntries(layout.inputs.map((name) => [name, { 0: "batch", 1: "sequence" }])),
+    width: (projection?.forward(vectors) ?? vectors).shape[1],
+    isCutAfterPooling: !isSequence && !hasOwn,
+    prompts,
+    conventions,
+    hash: version === 1 ? hash : digest.digest("hex"),
+    outputs: (body, inputs, { skipped }) => {
+      const outputs = (body instanceof Projected ? body.encoder : body).forward(inputs);
+      const vectors = pooled(outputs, inputs, pooling, skipped);
+      return { ...outputs, [SENTENCE]: body instanceof Projected ? body.projection.forward(vectors) : vectors };
+    },
+    files: (columns, entries) => ({
       [CONFIG]: { ...general, ...entries },
       [TOKENIZER]: definition,
-      [TOKENIZER_CONFIG]: { ...settings, model_max_length: maxLength, padding_side: "right" },
+      [TOKENIZER_CONFIG]: settings,
+      [PREPROCESSING_FILE]: {
+        columns,
+        ...conventions,
+        pooling: projection ? "model" : pooling,
+      } satisfies Preprocessing,
     }),
   };
 }
 
-/** One vector for each text. */
-export function pooled(backbone: OnnxModule, inputs: Batch, pooling: Pooling): Tensor {
-  const states = backbone.forward(inputs)[STATES];
-  if (states.shape.length === 2) return states;
-  if (pooling === "cls") return states.narrow(1, 0, 1).squeeze(1);
-  const mask = inputs.attention_mask.cast("float32").unsqueeze(2);
-  return states.mul(mask).sum(1).div(mask.sum(1).maximum(1));
-}
-
 /** The tokens of every text, and a hash of them. */
 export async function tokenize(tokens: Tokens, texts: readonly string[], context: Context) {
-  const [all, hash] = [[] as Int32Array[], createHash("sha256")];
+  const [encoded, hash] = [[] as Encoded[], createHash("sha256")];
   const progress = passOver("Tokenizing", texts.length, context);
-  let cutOff = 0;
-  for (const text of texts) {
-    const { ids, isCut } = tokens.encode(text);
-    hash.update(ids).update(`${ids.length}`);
-    if (isCut) cutOff++;
-    if (all.push(ids) % TEXTS_AT_ONCE === 0) progress(await setImmediate(all.length));
+  while (encoded.length < texts.length) {
+    encoded.push(...(await tokens.encode(texts.slice(encoded.length, encoded.length + TEXTS_AT_ONCE))));
+    progress(await setImmediate(encoded.length));
   }
+  for (const { ids } of encoded) hash.update(ids).update(`${ids.length}`);
+  const cutOff = encoded.filter(({ isCut }) => isCut).length;
   if (cutOff > 0)
     context.warn(
-      `The model sees only the first ${whole(tokens.maxLength)} tokens of ${counted(cutOff, "text")}. To change that, set ${option("maxLength")}.`,
+      `The model sees only ${tokens.seen} of ${counted(cutOff, "text")}. To change that, set ${option("maxLength")}.`,
     );
-  return { ids: all, hash: hash.digest("hex") };
+  return { encoded, hash: hash.digest("hex") };
 }
 
 /** For the report. */

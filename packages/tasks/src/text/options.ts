@@ -2,12 +2,13 @@ import { checkOptions, invalidArgument, NodegradError, wholeNumber } from "@node
 import { type BackboneOptions, checkBackboneOptions } from "../backbone/load.js";
 import { RUN_OPTIONS, type RunOptions } from "../run/options.js";
 import { checkNotation, NOTATION_OPTIONS, type Notation } from "../table/notation.js";
+import type { Pooling } from "./pooling.js";
 
 /** Names of columns match whatever their case and stray spaces. */
 export interface EncoderOptions extends RunOptions, BackboneOptions, Notation {
   /** A pretrained encoder with its tokenizer: an ONNX file, its folder, or its name on Hugging Face. */
   readonly from: string | URL;
-  /** Texts are cut off after so many tokens, in training and in prediction. Default 128, or the model's limit. */
+  /** Texts are cut off after so many tokens, in training and in prediction. Default: the encoder's own, or 128. */
   readonly maxLength?: number;
   /** Rows to validate on, so that none are held out. */
   readonly validation?: string | URL | readonly object[];
@@ -24,14 +25,12 @@ export interface TextOptions extends EncoderOptions {
   readonly freeze?: boolean;
 }
 
-export type Pooling = "mean" | "cls";
-
 export interface EmbeddingsOptions extends EncoderOptions {
   /** The column of queries. */
   readonly query: string;
   /** The column of the documents that answer them. */
   readonly document: string;
-  /** The mean of a text's tokens, or its first token, as the encoder was trained. Default "mean". */
+  /** How the tokens' vectors become one. Default: as the encoder's folder says, or else "mean". */
   readonly pooling?: Pooling;
 }
 

@@ -1,7 +1,8 @@
 import { NodegradError } from "@nodegrad/tensor";
 import { range } from "../run/batches.js";
+import { copyKey, splitApart } from "../run/copies.js";
 import type { Context } from "../run/recipe.js";
-import { leaked, type Split, splitAsGiven, splitAtRandom } from "../run/split.js";
+import { groupsOf, type Split, splitAsGiven, splitAtRandom } from "../run/split.js";
 import { counted } from "../run/words.js";
 import { splitInTime } from "../table/prepare.js";
 import type { TableSource } from "../table/read/read.js";
@@ -15,11 +16,13 @@ const FEWEST_QUERIES = 10;
 export interface Pairs {
   /** The columns' names, the document's first. */
   readonly columns: readonly string[];
-  /** Each text once. */
-  readonly texts: readonly string[];
-  /** For each pair, places in `texts`. */
+  /** For each pair, its query and its document as they are written. */
+  readonly texts: readonly [queries: readonly string[], documents: readonly string[]];
+  /** For each pair, numbers that copies of a text share, on either side. */
   readonly queries: Int32Array;
   readonly documents: Int32Array;
+  /** Each query's documents. */
+  readonly answers: ReadonlyMap<number, ReadonlySet<number>>;
   readonly split: Split;
 }
 
@@ -39,11 +42,13 @@ export async function readPairs(data: TableSource, options: EmbeddingsOptions, c
       );
     return { reader, rows, sides };
   });
-  const places = new Map<string, number>();
-  const placeOf = (text: string): number => places.get(text) ?? places.set(text, places.size).size - 1;
-  const [queries, documents] = names.map((_, side) =>
-    Int32Array.from(parts.flatMap(({ rows, sides }) => Array.from(rows, (row) => placeOf(sides[side][row])))),
-  );
+  const side = (index: number) => parts.flatMap(({ rows, sides }) => Array.from(rows, (row) => sides[index][row]));
+  const texts = [side(0), side(1)] as const;
+  const { ids } = groupsOf(context.version === 1 ? texts.flat() : texts.flat().map(copyKey));
+  const [queries, documents] = [ids.slice(0, texts[0].length), ids.slice(texts[0].length)];
+  const answers = new Map<number, Set<number>>();
+  for (const [pair, query] of queries.entries())
+    answers.set(query, (answers.get(query) ?? new Set()).add(documents[pair]));
 
   const [main, given] = parts;
   const { table } = main.reader;
@@ -54,24 +59,34 @@ export async function readPairs(data: TableSource, options: EmbeddingsOptions, c
   if (queryCount < FEWEST_QUERIES || documentCount < 2)
     throw new NodegradError("BAD_FILE", table.source, `has ${found}, and training needs ${FEWEST_QUERIES} and 2.`);
   context.say(`Read ${counted(main.rows.length, "pair")} from ${table.source}: ${found}.`);
-  const split = given
+  const fixed = given
     ? splitAsGiven(main.rows.length, given.rows.length)
     : options.time === undefined
-      ? splitByQuery(queries, context)
+      ? undefined
       : splitInTime(main, findColumn(table, options.time), context);
-  const repeats = new Set(leaked(split, queries).map((pair) => queries[pair])).size;
-  if (repeats > 0)
-    context.warn(
-      `Training has a copy of ${counted(repeats, "validation query", "validation queries")}, which flatters the score.`,
-    );
+  const keys = context.version > 1 ? groupsOfPairs(queries, documents, answers) : undefined;
+  const split = splitApart(fixed, (groups) => splitByGroup(groups ?? queries, context), keys, context, "pair");
   const columns = names.map((name) => findColumn(table, name).name).reverse();
-  return { columns, texts: [...places.keys()], queries, documents, split };
+  return { columns, texts, queries, documents, answers, split };
 }
 
-/** A query's pairs stay together, so that no held-out query was trained on. */
-function splitByQuery(queries: Int32Array, context: Context): Split {
-  const distinct = [...new Set(queries)];
-  const heldOut = new Set(splitAtRandom(distinct.length, context).validation.map((place) => distinct[place]));
-  const those = (wanted: boolean) => range(queries.length).filter((pair) => heldOut.has(queries[pair]) === wanted);
+function splitByGroup(groups: ArrayLike<unknown>, context: Context): Split {
+  if (context.version > 1) return splitAtRandom(groups.length, context, groups);
+  const { ids, count } = groupsOf(groups);
+  const heldOut = new Set(splitAtRandom(count, context).validation);
+  const those = (wanted: boolean) => range(ids.length).filter((pair) => heldOut.has(ids[pair]) === wanted);
   return { method: "random", training: those(false), validation: those(true) };
+}
+
+/** A query's pairs stay together, so that no held-out query was trained on. So do a pair and its reverse. */
+function groupsOfPairs(queries: Int32Array, documents: Int32Array, answers: Pairs["answers"]): Int32Array {
+  const parents = range(2 * queries.length);
+  const rootOf = (text: number): number => {
+    let at = text;
+    for (; parents[at] !== at; at = parents[at]) parents[at] = parents[parents[at]];
+    return at;
+  };
+  for (const [pair, query] of queries.entries())
+    if (answers.get(documents[pair])?.has(query)) parents[rootOf(query)] = rootOf(documents[pair]);
+  return queries.map(rootOf);
 }

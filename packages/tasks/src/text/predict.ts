@@ -7,73 +7,72 @@ import { type OpenedRun, type Prediction, type PredictOptions, warnerOf } from "
 import { type Batch, range } from "../run/batches.js";
 import { type FinishedRun, PREPROCESSING_FILE } from "../run/folder.js";
 import { collected, inWindows, outputRows } from "../run/predict.js";
-import { counted, whole } from "../run/words.js";
+import { counted, option } from "../run/words.js";
 import { CellReader } from "../table/cells/reader.js";
 import { checkNotation, NOTATION_OPTIONS } from "../table/notation.js";
 import { readTable, type TableSource } from "../table/read/read.js";
 import { columnsNamed } from "../table/table.js";
 import { csvOf } from "../table/write.js";
-import { pooled } from "./encoder.js";
-import type { Pooling } from "./options.js";
+import { pooled } from "./pooling.js";
+import { isPreprocessing, type Role } from "./preprocessing.js";
 import { MOST_CHARACTERS, TOO_LONG, textsOf } from "./rows.js";
+import type { Encoded } from "./tokenizer/client.js";
 import { Tokens } from "./tokens.js";
-
-/** What preprocessing.json holds. */
-export interface Preprocessing {
-  /** A table's texts are in the first of these that it has. */
-  readonly columns: readonly string[];
-  readonly maxLength: number;
-  readonly pooling: Pooling;
-}
 
 const WHERE = "predict";
 
-function isPreprocessing(value: unknown): value is Preprocessing {
-  if (!isRecord(value) || !isLabels(value.columns) || value.columns.length === 0) return false;
-  return (
-    Number.isInteger(value.maxLength) &&
-    Number(value.maxLength) > 1 &&
-    (value.pooling === "mean" || value.pooling === "cls")
-  );
-}
-
 function checkPredictOptions(options: PredictOptions): void {
-  checkOptions(WHERE, options, [...NOTATION_OPTIONS, "column", "onWarning"]);
+  checkOptions(WHERE, options, [...NOTATION_OPTIONS, "column", "role", "onWarning"]);
   checkNotation(WHERE, options);
   if (typeof (options.column ?? "") !== "string")
     throw invalidArgument(WHERE, "column", "a column's name", options.column);
+  if (![undefined, "query", "document"].includes(options.role))
+    throw invalidArgument(WHERE, "role", '"query" or "document"', options.role);
 }
 
 /** Opens a run of either recipe for texts. */
 export async function open(run: FinishedRun, model: OnnxModule): Promise<OpenedRun> {
-  const { columns, maxLength, pooling } = await run.json(PREPROCESSING_FILE, isPreprocessing);
+  const preprocessing = await run.json(PREPROCESSING_FILE, isPreprocessing);
+  const { columns, maxLength, pooling, prompts = {} } = preprocessing;
   const labels = run.recipe === "text" ? await run.json(LABELS_FILE, isLabels) : undefined;
   if (labels && model.outputs[0]?.shape?.[1] !== labels.length)
     throw new NodegradError("BAD_FILE", run.folder, "its model does not fit its labels.");
   const [definition, config] = [await run.json(TOKENIZER, isRecord), await run.json(TOKENIZER_CONFIG, isRecord)];
   const inputs = model.inputs.map(({ name }) => name);
-  const tokens = new Tokens(run.folder, definition, config, maxLength, inputs);
-  const forward = labels ? undefined : (batch: Batch) => normalize(pooled(model, batch, pooling));
+  // Version 1 knew only one side.
+  const sides = run.version === 1 && { padding_side: "right", truncation_side: "right" };
+  const layout = { maxLength, inputs, version: run.version };
+  const tokens = await Tokens.open(run.folder, { definition, config: { ...config, ...sides } }, layout);
 
-  async function* predict(texts: readonly string[], options: PredictOptions): AsyncIterable<Prediction> {
-    const warn = warnerOf(options);
-    let cutOff = 0;
-    yield* inWindows(texts, (some) => {
-      const encoded = some.map((text) => tokens.encode(text));
-      cutOff += encoded.filter(({ isCut }) => isCut).length;
-      return predictEncoded(encoded);
-    });
-    if (cutOff > 0) warn(`The model sees only the first ${whole(maxLength)} tokens of ${counted(cutOff, "text")}.`);
+  /** A text of no known role gets the default prompt, or else that of the documents. */
+  function promptFor(role: Role | undefined, options: PredictOptions) {
+    const name = labels || (!role && prompts.default) ? "default" : (role ?? "document");
+    if (!role && name === "document" && prompts.query !== prompts.document)
+      warnerOf(options)(`The texts are embedded as documents. Queries have another prompt, so set ${option("role")}.`);
+    return tokens.prompt(preprocessing, name);
   }
 
-  async function predictEncoded(encoded: readonly ReturnType<Tokens["encode"]>[]): Promise<Prediction[]> {
+  async function* predict(
+    texts: readonly string[],
+    options: PredictOptions,
+    role = options.role,
+  ): AsyncIterable<Prediction> {
+    const [warn, prompt] = [warnerOf(options), await promptFor(role, options)];
+    let cutOff = 0;
+    yield* inWindows(texts, async (some) => {
+      const encoded = await tokens.encode(some.map((text) => prompt.text + text));
+      cutOff += encoded.filter(({ isCut }) => isCut).length;
+      return predictEncoded(encoded, prompt.skipped);
+    });
+    if (cutOff > 0) warn(`The model sees only ${tokens.seen} of ${counted(cutOff, "text")}.`);
+  }
+
+  async function predictEncoded(encoded: readonly Encoded[], skipped: number): Promise<Prediction[]> {
+    const forward = labels
+      ? undefined
+      : (batch: Batch) => normalize(pooled(model.forward(batch), batch, pooling, skipped));
     const order = Array.from(encoded.keys()).sort((a, b) => encoded[a].ids.length - encoded[b].ids.length);
-    const rows = await outputRows(
-      model,
-      order,
-      (batch) => tokens.batch(batch.map((index) => encoded[index].ids)),
-      forward,
-    );
+    const rows = await outputRows(model, order, (batch) => tokens.batch(batch.map((index) => encoded[index])), forward);
     const predictions = new Array<Prediction>(encoded.length);
     for (const [place, row] of rows.entries())
       predictions[order[place]] = labels ? classPrediction(labels, row) : { embedding: Array.from(row) };
@@ -81,7 +80,8 @@ export async function open(run: FinishedRun, model: OnnxModule): Promise<OpenedR
   }
 
   async function predictTable(source: TableSource, options: PredictOptions) {
-    const names = options.column === undefined ? columns : [options.column];
+    const usual = options.role === "query" ? columns.toReversed() : columns;
+    const names = options.column === undefined ? usual : [options.column];
     const table = await readTable(
       WHERE,
       "the input",
@@ -93,7 +93,12 @@ export async function open(run: FinishedRun, model: OnnxModule): Promise<OpenedR
     if (table.columns.length === 0 && table.rowNumbers.length === 0)
       return { table, predictions: predict([], options) };
     const name = names.find((name) => columnsNamed(table.columns, name).length > 0) ?? names[0];
-    return { table, predictions: predict(textsOf(table, name, range(table.rowNumbers.length)), options) };
+    const [found] = columnsNamed(table.columns, name);
+    const own = (["document", "query"] as const).find(
+      (_, at) => columns[at] && columnsNamed(table.columns, columns[at])[0] === found,
+    );
+    const texts = textsOf(table, name, range(table.rowNumbers.length));
+    return { table, predictions: predict(texts, options, options.role ?? own) };
   }
 
   return {

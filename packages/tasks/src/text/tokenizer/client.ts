@@ -1,0 +1,107 @@
+// The native library aborts on a panic, which a damaged tokenizer.json or one unlucky text can cause. So it runs in a
+// process of its own, which all tokenizers share.
+import { type ChildProcess, fork } from "node:child_process";
+import type { Socket } from "node:net";
+import { NodegradError } from "@nodegrad/base/internal";
+import type { Json } from "../../backbone/source.js";
+
+export interface Encoded {
+  readonly ids: Int32Array;
+  /** Undefined if all are 0. */
+  readonly types?: readonly number[];
+  readonly isCut: boolean;
+}
+
+export interface TokenizerSettings {
+  readonly maxLength: number;
+  readonly truncationSide: "left" | "right";
+  readonly padToken: string;
+}
+
+export interface Tokenized {
+  readonly encoded: Encoded[];
+  /** The id of the padding token. */
+  readonly padding: number;
+}
+
+export type Tokenize = (texts: readonly string[]) => Promise<Tokenized>;
+
+export interface Request {
+  readonly key: number;
+  /** Sent until the process has this tokenizer. */
+  readonly definition?: string;
+  readonly settings: TokenizerSettings;
+  readonly texts: readonly string[];
+  /** The keys of tokenizers that nothing uses any more. */
+  readonly dropped: readonly number[];
+}
+
+export type Response = Tokenized | { readonly problem: string };
+
+class TokenizerProcess {
+  readonly keys = new Set<number>();
+  hasEnded = false;
+  readonly #child: ChildProcess;
+  #errors = "";
+  #settle: (response: Response) => void = () => {};
+
+  constructor() {
+    this.#child = fork(new URL("./process.js", import.meta.url), {
+      execArgv: [],
+      env: { ...process.env, NODE_OPTIONS: "", RUST_BACKTRACE: "0" },
+      serialization: "advanced",
+      stdio: ["ignore", "ignore", "pipe", "ipc"],
+    });
+    const end = (reason: string): void => {
+      this.hasEnded = true;
+      this.#settle({ problem: /panicked at .*\n(.+)/.exec(this.#errors)?.[1] ?? reason });
+    };
+    this.#child.stderr?.on("data", (chunk) => {
+      this.#errors = (this.#errors + chunk).slice(-4000);
+    });
+    this.#child.on("message", (response: Response) => this.#settle(response));
+    this.#child.on("error", ({ message }) => end(message));
+    this.#child.on("close", (code, signal) => end(`its process ended with ${signal ?? `status ${code}`}`));
+  }
+
+  /** The process keeps this one alive only while it is being asked. */
+  async ask(request: Request): Promise<Response> {
+    const handles = [this.#child, this.#child.channel, this.#child.stderr as Socket | null];
+    for (const handle of handles) handle?.ref();
+    const response = await new Promise<Response>((resolve) => {
+      this.#settle = resolve;
+      this.#child.send(request);
+    });
+    for (const handle of handles) handle?.unref();
+    return response;
+  }
+}
+
+let current: TokenizerProcess | undefined;
+/** Requests go in turn, so that a crash fails only the one that caused it. */
+let queue: Promise<unknown> = Promise.resolve();
+let lastKey = 0;
+const unused: number[] = [];
+const registry = new FinalizationRegistry<number>((key) => unused.push(key));
+
+/** `definition` is what tokenizer.json holds. Its own padding and truncation give way to `settings`. */
+export function nativeTokenizer(folder: string, definition: Json, settings: TokenizerSettings): Tokenize {
+  const [key, json] = [++lastKey, JSON.stringify({ ...definition, padding: null, truncation: null })];
+  async function ask(texts: readonly string[]): Promise<Tokenized> {
+    if (!current || current.hasEnded) current = new TokenizerProcess();
+    const { keys } = current;
+    const dropped = unused.splice(0).filter((each) => keys.delete(each));
+    const response = await current.ask({ key, definition: keys.has(key) ? undefined : json, settings, texts, dropped });
+    if ("problem" in response)
+      throw new NodegradError("BAD_FILE", folder, `its tokenizer failed: ${response.problem}.`);
+    keys.add(key);
+    return response;
+  }
+  const tokenize: Tokenize = (texts) => {
+    const result = queue.then(() => ask(texts));
+    queue = result.catch(() => {});
+    return result;
+  };
+  registry.register(tokenize, key);
+  return tokenize;
+}
