@@ -65,6 +65,9 @@ importers:
       tokenizers:
         specifier: 0.23.2
         version: 0.23.2
+      undici:
+        specifier: ^7.30.5
+        version: 7.30.5
     devDependencies:
       '@biomejs/biome':
         specifier: ^2.6.11
@@ -347,6 +350,9 @@ importers:
       tokenizers:
         specifier: 0.23.2
         version: 0.23.2
+      undici:
+        specifier: ^7.30.5
+        version: 7.30.5
     devDependencies:
       '@nodegrad/runtime':
         specifier: workspace:*
@@ -2214,6 +2220,10 @@ packages:
   undici-types@6.21.0:
     resolution: {integrity: sha512-iwDZqg0QAGrg9Rav5H4n0M64c3mkR59cJ6wQp+7C4nI0gsmExaedaYLNO44eT4AtBBwjbTiGPMlt2Md0T9H9JQ==}
 
+  undici@7.30.5:
+    resolution: {integrity: sha512-i3Q7zyqV+qOwVSWUtILr0mXTQt0oUevFobbyCKiQ2MZKgYufbel4+RtdTcfvFt89g0kIaLkTzuYsNZNrUNnwHA==}
+    engines: {node: '>=20.18.1'}
+
   unicode-emoji-modifier-base@1.0.0:
     resolution: {integrity: sha512-yLSH4py7oFH3oG/9K+XWrz1pSi3dfUrWEnInbxMfArOfc1+33BlGPQtLsOYwvdMy11AwUBetYuaRxSPqgkq+8g==}
     engines: {node: '>=4'}
@@ -3911,6 +3921,8 @@ snapshots:
       '@typescript/typescript-win32-x64': 7.1.2
 
   undici-types@6.21.0: {}
+
+  undici@7.30.5: {}
 
   unicode-emoji-modifier-base@1.0.0: {}
 

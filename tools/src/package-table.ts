@@ -27,6 +27,7 @@ const TABLE: Readonly<Record<string, readonly string[]>> = {
     "hyparquet-compressors",
     "luxon",
     "read-excel-file",
+    "undici",
     "@huggingface/hub",
     "@huggingface/tokenizers",
   ],

@@ -1,8 +1,8 @@
 import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { filePath, isRecord, NodegradError } from "@nodegrad/base/internal";
+import type { Listener } from "../hub/snapshot.js";
 import { currentFolder, PREPROCESSING_FILE, readJson } from "../run/folder.js";
-import type { Context } from "../run/recipe.js";
 
 /** A pretrained model on this machine. */
 export interface Source {
@@ -27,14 +27,10 @@ const COMPANIONS = [
   ...[MODULES, SENTENCE_CONFIG, PROMPTS_CONFIG, PREPROCESSING_FILE],
 ];
 const MODELS = ["onnx/model.onnx", "model.onnx"];
-const HUB_NAME = /^(\w[\w.-]*\/\w[\w.-]*)(?:@(\w[\w.-]*))?$/;
+const HUB_NAME = /^(\w[\w.-]*\/\w[\w.-]*)(?:@(\w[\w.+-]*(?:\/\w[\w.+-]*)*))?$/;
 
 /** `from` is a file, a folder or, where no such path is near, a name on Hugging Face. */
-export async function findSource(
-  where: string,
-  from: string | URL,
-  listener: Pick<Context, "say" | "signal">,
-): Promise<Source> {
+export async function findSource(where: string, from: string | URL, listener: Listener): Promise<Source> {
   const path = filePath(where, from);
   if (existsSync(path)) {
     if (statSync(path).isDirectory()) return inFolder(await currentFolder(path));
@@ -43,10 +39,10 @@ export async function findSource(
       basename(beside) === "onnx" && !existsSync(join(beside, CONFIG)) && !existsSync(join(beside, TOKENIZER));
     return { model: path, folder: isNested ? dirname(beside) : beside };
   }
-  const [, name, revision = "main"] = HUB_NAME.exec(path) ?? [];
+  const [, name, revision = "main"] = HUB_NAME.exec(path.replaceAll(/%2F/gi, "/")) ?? [];
   if (!name || /\.onnx$/i.test(name) || existsSync(dirname(name)))
     throw new NodegradError("BAD_FILE", path, "there is no such file or folder.");
-  const { snapshotOf } = await import("./hub.js");
+  const { snapshotOf } = await import("../hub/snapshot.js");
   const folder = await snapshotOf({ name, revision, models: MODELS, companions: COMPANIONS }, listener);
   const companions = (await modulesIn(folder)).flatMap(({ path }) =>
     path === "" ? [] : [`${path}/${CONFIG}`, `${path}/${MODULE_WEIGHTS}`],
