@@ -387,6 +387,9 @@ importers:
       '@nodegrad/base':
         specifier: workspace:*
         version: link:../base
+      '@nodegrad/data':
+        specifier: workspace:*
+        version: link:../data
       '@nodegrad/device':
         specifier: workspace:*
         version: link:../device
@@ -411,10 +414,6 @@ importers:
       '@nodegrad/transform':
         specifier: workspace:*
         version: link:../transform
-    devDependencies:
-      '@nodegrad/data':
-        specifier: workspace:*
-        version: link:../data
 
   packages/transform:
     dependencies:

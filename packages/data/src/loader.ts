@@ -1,9 +1,11 @@
+import { createHash } from "node:crypto";
 import { checkOptions, flag, invalidArgument, isRecord, wholeNumber } from "@nodegrad/base/internal";
 import { formatShape } from "@nodegrad/graph/internal";
 import { type Device, type DeviceLike, NodegradError, type Tensor, tensor } from "@nodegrad/tensor";
 import { deviceOrDefault, drawSeed, permutation, toMap } from "@nodegrad/tensor/internal";
 import type { Conversion } from "@nodegrad/transform";
 import { adaptBatch, type Conversions, checkConversions } from "@nodegrad/transform/internal";
+import { passObserver } from "./passes.js";
 
 export interface DataLoaderOptions {
   readonly batchSize: number;
@@ -60,6 +62,7 @@ export class DataLoader<Key extends string = string> implements Iterable<Record<
     this.#seed = flag(where, "shuffle", shuffle) ? (seed ?? drawSeed()) : undefined;
     this.#device = options.device === undefined ? undefined : deviceOrDefault(where, options.device);
     this.#conversions = checkConversions(where, options.convert ?? {});
+    passObserver()?.made(this);
   }
 
   /** What decides the order of the next pass. A `Trainer` keeps it in its checkpoints. */
@@ -80,15 +83,36 @@ export class DataLoader<Key extends string = string> implements Iterable<Record<
   }
 
   *[Symbol.iterator](): Iterator<Record<Key, Tensor>> {
-    const order = this.#seed === undefined ? undefined : permutation(this.#samples, this.#seed, this.#passes++);
-    for (let batch = 0; batch < this.length; batch++) {
-      const begin = batch * this.#batchSize;
-      const end = Math.min(begin + this.#batchSize, this.#samples);
-      const rows = order && tensor(order.subarray(begin, end), { device: "cpu" });
-      const take = (field: Tensor): Tensor => (rows ? field.indexSelect(0, rows) : field.slice(begin, end).clone());
-      const fields = Object.fromEntries(this.#fields.map(([key, field]) => [key, take(field)])) as Record<Key, Tensor>;
-      yield adaptBatch("DataLoader", fields, this.#conversions, deviceOrDefault("DataLoader", this.#device));
+    let order: Int32Array | undefined;
+    const start = (): void => {
+      if (this.#seed !== undefined) order = permutation(this.#samples, this.#seed, this.#passes++);
+    };
+    const observer = passObserver();
+    const end = observer ? observer.begin(this, () => this.#identity(), start) : void start();
+    try {
+      for (let batch = 0; batch < this.length; batch++) {
+        if (batch === this.length - 1) end?.();
+        yield this.#batch(batch * this.#batchSize, order);
+      }
+    } finally {
+      end?.();
     }
+  }
+
+  #batch(begin: number, order: Int32Array | undefined): Record<Key, Tensor> {
+    const end = Math.min(begin + this.#batchSize, this.#samples);
+    const rows = order && tensor(order.subarray(begin, end), { device: "cpu" });
+    const take = (field: Tensor): Tensor => (rows ? field.indexSelect(0, rows) : field.slice(begin, end).clone());
+    const fields = Object.fromEntries(this.#fields.map(([key, field]) => [key, take(field)])) as Record<Key, Tensor>;
+    return adaptBatch("DataLoader", fields, this.#conversions, deviceOrDefault("DataLoader", this.#device));
+  }
+
+  /** By its first samples. */
+  #identity(): string {
+    const hash = createHash("sha256").update(`${this.#samples} ${this.#batchSize} ${this.#seed === undefined}`);
+    const rows = Math.min(this.#samples, this.#batchSize);
+    if (rows > 0) for (const [, field] of this.#fields) hash.update(field.slice(0, rows).copyTo("cpu").data());
+    return hash.digest("hex");
   }
 }
 

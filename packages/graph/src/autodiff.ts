@@ -19,13 +19,13 @@ export function gradients(loss: Value, variables: readonly Value[]): Value[] {
   return variables.map((variable) => addShares(variable, found.get(variable) ?? []));
 }
 
-/** The same, but a variable that is only ever looked up sparsely gets its rows, and an unused one nothing. */
-export function sparseGradients(loss: Value, variables: readonly Value[]): (Value | Rows | undefined)[] {
+/** The same, but an unused variable gets nothing. With `sparse`, one that is only looked up sparsely gets its rows. */
+export function usedGradients(loss: Value, variables: readonly Value[], sparse: boolean): (Value | Rows | undefined)[] {
   const found = walkBack(loss, variables);
   return variables.map((variable) => {
     const shares = found.get(variable);
     if (shares === undefined) return undefined;
-    return shares.every((share) => "rows" in share) ? joinRows(shares) : addShares(variable, shares);
+    return sparse && shares.every((share) => "rows" in share) ? joinRows(shares) : addShares(variable, shares);
   });
 }
 

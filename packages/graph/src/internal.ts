@@ -1,5 +1,5 @@
 export * from "@nodegrad/base/internal";
-export { gradients, sparseGradients } from "./autodiff.js";
+export { gradients, usedGradients } from "./autodiff.js";
 export * from "./dim.js";
 export * from "./dtypes.js";
 export * from "./fingerprint.js";
@@ -15,8 +15,8 @@ export { convolutionOf } from "./ops/conv.js";
 export { convOp } from "./ops/conv-primitives.js";
 export * as ops from "./ops/index.js";
 export { checkedIndices, requireIntegers, scatterAddRows, selectOp } from "./ops/indexing.js";
-export { constant, dimensionOp, input, isNumberInput, numberInput, scalar, sourceOf } from "./ops/leaves.js";
-export { check, countOp, ruleOp, variable, withGradient } from "./ops/markers.js";
+export { constant, dimensionOp, input, isNumberInput, numberInput, scalar, scalarOp, sourceOf } from "./ops/leaves.js";
+export { check, countOp, ruleOp, stopGradientOp, variable, withGradient } from "./ops/markers.js";
 export { type Fragment, opaqueNodesBetween, opaqueOp } from "./ops/opaque.js";
 export { poolingOf } from "./ops/pool.js";
 export {
@@ -31,6 +31,7 @@ export { quotient } from "./ops/quotient.js";
 export { normal, randomBits, uniform } from "./ops/random.js";
 export { type Cell, type Recurrence, type RecurrenceResult, unroll } from "./ops/recurrent.js";
 export { exportedRecurrence, recurrentKernel } from "./ops/recurrent-kernel.js";
+export { sumOp } from "./ops/reduce.js";
 export { remainder } from "./ops/remainder.js";
 export { scatterReduceOp } from "./ops/scatter-reduce.js";
 export * as trigonometry from "./ops/trigonometry.js";

@@ -1,5 +1,6 @@
 import { isRecord } from "@nodegrad/base/internal";
 import { Tensor } from "@nodegrad/tensor";
+import { isParameter, parameterCount } from "@nodegrad/tensor/internal";
 
 /** Each module's own object, by the proxy that users hold. Reading it directly leaves no guard in a trace. */
 export const moduleObjects = new WeakMap<object, Record<string, unknown>>();
@@ -13,6 +14,24 @@ export interface Contents {
   readonly modulePaths: readonly string[];
   /** Each place where something was met again, with its first path. One that leads back to its holder is left out. */
   readonly repeats: readonly (readonly [path: string, first: string])[];
+  /** The paths at which a plain tensor has taken a parameter's place in an array, a map or a plain object. */
+  readonly demoted: readonly string[];
+}
+
+/** The keys at which each container has held a parameter, and how many parameters had been made when it was seen. */
+const parameterKeys = new WeakMap<object, { readonly keys: Set<unknown>; seenAt: number }>();
+
+/** A write to one element of a container is not seen. But the field is read first, and that calls this. */
+export function noteParameters(value: unknown): void {
+  if (typeof value !== "object" || value === null || value instanceof Tensor || moduleObjects.has(value)) return;
+  const known = parameterKeys.get(value) ?? { keys: new Set(), seenAt: -1 };
+  if (known.seenAt === parameterCount()) return;
+  known.seenAt = parameterCount();
+  parameterKeys.set(value, known);
+  for (const [key, item] of entriesOf(value)) {
+    if (item instanceof Tensor && isParameter(item)) known.keys.add(key);
+    else noteParameters(item);
+  }
 }
 
 /** What a module, a plain object, an array, a set or a map holds. Anything else is not looked into. */
@@ -69,6 +88,7 @@ function walk(module: object): Walk {
   const modules: Record<string, unknown>[] = [];
   const modulePaths: string[] = [];
   const repeats: [string, string][] = [];
+  const demoted: string[] = [];
   const opened: [object, unknown[]][] = [];
   const firstPaths = new Map<object, string>();
   const visit = (value: unknown, prefix: string, key: unknown): void => {
@@ -90,10 +110,14 @@ function walk(module: object): Walk {
     opened.push([own ?? value, entries.flat()]);
     // A field with an empty name adds nothing to the path, so an imported model's tensors keep the file's names.
     const inner = key === "" ? prefix : `${path}.`;
-    for (const [name, item] of entries) visit(item, inner, name);
+    const held = value instanceof Set ? undefined : parameterKeys.get(value)?.keys;
+    for (const [name, item] of entries) {
+      if (held?.has(name) && item instanceof Tensor && !isParameter(item)) demoted.push(`${inner}${name}`);
+      visit(item, inner, name);
+    }
   };
   visit(module, "", "");
-  return { tensors, modules, modulePaths, repeats, opened };
+  return { tensors, modules, modulePaths, repeats, demoted, opened };
 }
 
 /** Every tensor by every path that leads to it, the first paths first. */

@@ -23,13 +23,14 @@ import {
 import { cloneModule } from "./clone.js";
 import { contentsOf, isAtOrUnder, moduleObjects, tensorsByAnyPath } from "./fields.js";
 import { keptInEval, setMode } from "./modes.js";
+import { noteOwner } from "./owners.js";
 import { overwriteState, stateOf, storedTensors } from "./state.js";
 import { summarize } from "./summary.js";
-import { watched } from "./watch.js";
+import { demotionError, watched } from "./watch.js";
 
 /**
  * The base of every model and layer. Parameters and modules in its fields, also inside arrays, maps and plain
- * objects, get dotted paths. `#private` fields are not seen.
+ * objects, get dotted paths. `#private` fields are not seen, so a step refuses parameters in them.
  *
  * @example
  * class Net extends Module {
@@ -53,10 +54,13 @@ export class Module {
   parameters(): ReadonlyMap<string, Tensor> {
     const list = (): Map<string, Tensor> => {
       const parameters = new Map<string, Tensor>();
-      for (const [path, tensor] of contentsOf(this).tensors) if (isParameter(tensor)) parameters.set(path, tensor);
+      const { tensors, demoted } = contentsOf(this);
+      if (demoted.length > 0) throw demotionError(this, demoted[0]);
+      for (const [path, tensor] of tensors) if (isParameter(tensor)) parameters.set(path, tensor);
       return parameters;
     };
     dependOn(this, "parameters", list);
+    noteOwner(this);
     return list();
   }
 
@@ -66,8 +70,9 @@ export class Module {
   }
 
   /**
-   * Overwrites every tensor in place. Unless paths, shapes and dtypes all match, it throws and changes nothing. A
-   * path may be in PyTorch's snake_case, and a shared tensor may come under any of its paths.
+   * Overwrites every tensor in place. Unless all paths and shapes match, it throws and changes nothing. Floats
+   * are converted to the model's dtype. A path may be in PyTorch's snake_case, and a shared tensor may come under any
+   * of its paths.
    */
   loadState(state: NamedTensors): this {
     overwriteState("loadState", this, toMap("loadState", "the state", state));

@@ -1,5 +1,5 @@
 import { NodegradError } from "@nodegrad/base/internal";
-import { formatType, sameShape } from "@nodegrad/graph/internal";
+import { DTYPES, formatType, sameShape } from "@nodegrad/graph/internal";
 import type { Tensor } from "@nodegrad/tensor";
 import { activeTrace, dependOn, viewOf } from "@nodegrad/tensor/internal";
 import { contentsOf, tensorsByAnyPath } from "./fields.js";
@@ -43,21 +43,49 @@ export function overwriteState(where: string, module: object, given: ReadonlyMap
     const target = reachable.get(path) ?? reachable.get(camelCase(path));
     if (!(target && sources.get(target)?.push([path, source]))) problems.push(`"${path}" is not in the model`);
   }
-  for (const [path, target] of own) problems.push(...problemsOf(path, target, sources.get(target) ?? []));
+  for (const [path, target] of own) {
+    const found = sources.get(target) ?? [];
+    // PyTorch lets it be absent too, since older files and many converted ones lack it.
+    if (found.length === 0 && /(^|\.)numBatchesTracked$/.test(path)) sources.delete(target);
+    else problems.push(...problemsOf(path, target, found));
+  }
   if (problems.length > 0) throw new NodegradError("STATE_MISMATCH", where, `${problems.join("; ")}.`);
   // Copied first, since a source may be one of the targets, or may turn out to be unreadable.
-  const copies = Array.from(sources, ([target, [[, source]]]) => [target, source.clone()]);
+  const copies = Array.from(sources, ([target, [[, source]]]) => [target, convertedFor(target, source)]);
   for (const [target, source] of copies) target.assign(source);
+}
+
+function convertedFor({ dtype, shape }: Tensor, source: Tensor): Tensor {
+  const copy = source.dtype === dtype ? source.clone() : source.cast(dtype);
+  return sameShape(copy.shape, shape) ? copy : copy.reshape(shape);
+}
+
+/** As in PyTorch, a dtype is converted, and a scalar may come as a vector of one. Fractions are never cut off. */
+function fits(target: Tensor, source: Tensor): boolean {
+  const isAlike =
+    DTYPES[source.dtype].kind === DTYPES[target.dtype].kind && !source.quantization && !target.quantization;
+  const isScalar = target.shape.length === 0 && sameShape(source.shape, [1]);
+  return (source.dtype === target.dtype || isAlike) && (isScalar || sameShape(source.shape, target.shape));
+}
+
+function overflows({ dtype }: Tensor, source: Tensor): boolean {
+  const { kind, bytes } = DTYPES[source.dtype];
+  if (source.dtype === dtype || bytes < DTYPES[dtype].bytes || kind === "complex") return false;
+  const converted = source.cast(dtype);
+  const lost = kind === "float" ? converted.isFinite().notEqual(source.isFinite()) : converted.notEqual(source);
+  return Boolean(lost.any().item());
 }
 
 function problemsOf(path: string, target: Tensor, sources: readonly (readonly [string, Tensor])[]): string[] {
   if (sources.length === 0) return [`"${path}" is missing`];
-  const misfits = sources.filter(([, { dtype, shape }]) => dtype !== target.dtype || !sameShape(shape, target.shape));
+  const misfits = sources.filter(([, source]) => !fits(target, source));
   if (misfits.length > 0) {
     return misfits.map(([name, source]) => `"${name}" is ${formatType(source)} and should be ${formatType(target)}`);
   }
   const [[firstName, first], ...others] = sources;
   // Under a trace there are no values to compare.
-  const differing = activeTrace() ? [] : others.filter(([, other]) => !sameBits(first, other));
+  if (activeTrace()) return [];
+  if (overflows(target, first)) return [`"${firstName}" has values that do not fit in ${target.dtype}`];
+  const differing = others.filter(([, other]) => !sameBits(first, other));
   return differing.map(([name]) => `"${firstName}" and "${name}" differ, but are one tensor in the model`);
 }

@@ -2,7 +2,8 @@ import { NodegradError } from "@nodegrad/base/internal";
 import { withOrigin } from "@nodegrad/graph/internal";
 import type { Tensor } from "@nodegrad/tensor";
 import { activeTrace, dependOn, isParameter, viewOf } from "@nodegrad/tensor/internal";
-import { contentsOf, forgetWalks, moduleObjects } from "./fields.js";
+import { contentsOf, forgetWalks, moduleObjects, noteParameters } from "./fields.js";
+import { isForcedToEvaluate } from "./modes.js";
 
 const WATCH_FIELDS: ProxyHandler<Record<PropertyKey, unknown>> = {
   /**
@@ -11,9 +12,15 @@ const WATCH_FIELDS: ProxyHandler<Record<PropertyKey, unknown>> = {
    */
   get(module, key, proxy) {
     const value = Reflect.get(module, key, proxy);
-    if (!activeTrace()) return value;
+    if (typeof value === "object") noteParameters(value);
+    const trace = activeTrace();
+    if (!trace) return value;
+    trace.modules.add(proxy);
     if (Object.hasOwn(module, key) || !(key in module)) dependOn(module, key, () => module[key]);
-    return key === "forward" && typeof value === "function" ? owning(module, value as Forward) : value;
+    if (key === "training" && isForcedToEvaluate(module)) return false;
+    const isMethod =
+      typeof value === "function" && key !== "constructor" && (key === "forward" || !Object.hasOwn(module, key));
+    return isMethod ? owning(proxy, module, value as Method) : value;
   },
   /** Assignments arrive here too, as well as a subclass's fields. */
   defineProperty(module, key, descriptor) {
@@ -31,11 +38,20 @@ function letGo(module: object, key: PropertyKey): void {
   if (typeof Object.getOwnPropertyDescriptor(module, key)?.value === "object") forgetWalks();
 }
 
-type Forward = (...args: unknown[]) => unknown;
+type Method = (...args: unknown[]) => unknown;
 
-/** So that a profile can say which layer an op came from. */
-function owning(owner: object, forward: Forward): Forward {
-  return new Proxy(forward, { apply: (target, self, args) => withOrigin({ owner }, () => target.apply(self, args)) });
+/** Tells a profile which layer an op came from, and a trace which modules are at work when a parameter is read. */
+function owning(proxy: object, owner: object, method: Method): Method {
+  const apply = (target: Method, self: unknown, args: unknown[]): unknown => {
+    const running = activeTrace()?.running;
+    running?.push({ module: proxy, args });
+    try {
+      return withOrigin({ owner }, () => target.apply(self, args));
+    } finally {
+      running?.pop();
+    }
+  };
+  return new Proxy(method, { apply });
 }
 
 /** The proxy through which users hold a module. */
@@ -59,10 +75,12 @@ function checkReplacement(module: Record<string, unknown>, key: string, value: u
       const problem = `"${path}" cannot be replaced by a tensor that was computed under grad, compile or a Trainer, which has no value afterwards.`;
       throw new NodegradError("TRACED_VALUE", where, `${problem} Update it in place, with ${path}.assign(value).`);
     }
-    if (isParameter(previous) && !isParameter(next)) {
-      const problem = `"${path}" is a parameter, and a plain tensor in its place would not be trained.`;
-      const advice = `Overwrite it with ${path}.assign(value), or replace it with parameter(value).`;
-      throw new NodegradError("INVALID_ARGUMENT", where, `${problem} ${advice}`);
-    }
+    if (isParameter(previous) && !isParameter(next)) throw demotionError(module, path);
   }
+}
+
+export function demotionError(module: object, path: string): NodegradError {
+  const problem = `"${path}" is a parameter, and a plain tensor in its place would not be trained.`;
+  const advice = `Overwrite it with ${path}.assign(value), or replace it with parameter(value).`;
+  return new NodegradError("INVALID_ARGUMENT", module.constructor.name, `${problem} ${advice}`);
 }

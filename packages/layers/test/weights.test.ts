@@ -56,9 +56,9 @@ test.each([
     () => ({
       "head.bias": ones([3]),
       "norm.running_var": ones([3]),
-      "norm.running_mean": ones([2], { dtype: "float16" }),
+      "norm.running_mean": ones([2], { dtype: "int32" }),
     }),
-    'loadWeights: "head.bias" is not in the model; "tokenTable.weight" is missing; "norm.running_mean" is float16 [2] and should be float32 [2]; "norm.running_var" is float32 [3] and should be float32 [2].',
+    'loadWeights: "head.bias" is not in the model; "tokenTable.weight" is missing; "norm.running_mean" is int32 [2] and should be float32 [2]; "norm.running_var" is float32 [3] and should be float32 [2].',
   ],
   [
     () => ({ "head.weight": ones([3, 2]), "tokenTable.weight": full([3, 2], 2) }),

@@ -2,6 +2,7 @@ import { checkOptions, flag, invalidArgument, NodegradError } from "@nodegrad/ba
 import { zerosAfter } from "@nodegrad/graph/internal";
 import { type NamedGradients, SelectedRows, Tensor, type Trainable, where } from "@nodegrad/tensor";
 import { asOneGraph, compose, dependOn, isFrozen, parametersOf } from "@nodegrad/tensor/internal";
+import { GradientSums, regionOf } from "./gradient-sums.js";
 import { engineOf, Optimizer, type UpdateOptions } from "./optimizer.js";
 import { follow, type Layout, lastingZeros, sameLayout } from "./state/store.js";
 import {
@@ -17,7 +18,7 @@ import {
   term,
 } from "./update/coefficient.js";
 import type { Engine, Intake, Job, NamedGradient } from "./update/engine.js";
-import { listedRows, markedRows, type Region, WHOLE } from "./update/regions.js";
+import { markedRows, type Region, WHOLE } from "./update/regions.js";
 import type { Step } from "./update/step.js";
 
 export interface GradientAccumulatorOptions {
@@ -30,10 +31,8 @@ export interface AccumulateOptions extends UpdateOptions {
   readonly weight?: number | Tensor;
 }
 
-/** What is kept for a parameter of this layout. */
-interface Sum extends Layout {
-  /** Absent while the gradients go straight into the optimizer's state. */
-  readonly buffer?: Tensor;
+/** A parameter that has had a gradient. It has no sum while its gradients go straight into the optimizer's state. */
+interface Seen extends Layout {
   /** For a lazy optimizer and a sparse gradient: 1 for each row that was listed. */
   readonly marks?: Tensor;
 }
@@ -59,7 +58,8 @@ export class GradientAccumulator {
   readonly #model: Trainable;
   readonly #engine: Engine;
   readonly #isMean: boolean;
-  readonly #sums = new Map<string, Sum>();
+  readonly #sums: GradientSums;
+  readonly #seen = new Map<string, Seen>();
   #round: Round | undefined;
 
   constructor(model: Trainable, optimizer: Optimizer, options: GradientAccumulatorOptions = {}) {
@@ -71,6 +71,7 @@ export class GradientAccumulator {
       throw invalidArgument(NAME, "reduction", '"mean" or "sum"', reduction);
     this.#model = model;
     this.#engine = engineOf(optimizer);
+    this.#sums = new GradientSums(this.#engine);
     this.#isMean = reduction === "mean";
   }
 
@@ -92,21 +93,18 @@ export class GradientAccumulator {
       round.scale.assign(orElse(round.scale, asTensor(lossScaling(place), place)));
 
       steps.forEach((step, index) => {
-        const [{ gradient }, { place }] = [matched[index], step];
+        const [named, { place }] = [matched[index], step];
         const given = scaled ? lossScaling(place) : 1;
-        const { buffer, marks } = this.#sumFor(name, matched[index], step);
-        const widened = gradient.cast(place.dtype);
-        const { region, totals } =
-          widened instanceof SelectedRows ? listedRows(name, widened) : { region: WHOLE, totals: widened };
-        if (buffer) {
+        const { marks } = this.#see(name, named);
+        if (marks || !this.#goesDirectly(name, named, step)) {
           const factor = scalars.once(place, ["factor"], () =>
             product(weightAt(place), lossScaling(place) === 1 ? 1 : quotient(at(place, round.scale), given)),
           );
-          const total = region.read(buffer).add(evaluate(term(totals, factor)));
-          region.write(buffer, total.cast(buffer.dtype));
+          const region = this.#sums.add(name, named, { factor });
           if (marks) fill(marks, 1, region);
           return;
         }
+        const { region, totals } = regionOf(name, named.gradient, named.parameter);
         const { slot, factor } = engine.intakeOf(step.begin(region)) as Intake;
         slot().assign(slot().add(evaluate(term(totals, weightAt(place), quotient(factor, given)))));
         step.storeSlots();
@@ -125,10 +123,13 @@ export class GradientAccumulator {
       throw new NodegradError("STATE_MISMATCH", name, "nothing was ever added. Call add() first.");
     asOneGraph(name, () => {
       const parameters = parametersOf(name, this.#model);
-      const jobs = [...this.#sums].flatMap(([path, sum]): Job[] => {
+      const jobs = [...this.#seen].flatMap(([path, seen]): Job[] => {
         const parameter = parameters.get(path);
-        if (parameter === undefined || isFrozen(parameter) || !sameLayout(sum, parameter)) return [];
-        const [gradient, marks] = [sum.buffer, sum.marks].map((kept) => kept && follow(kept, parameter.device));
+        if (parameter === undefined || isFrozen(parameter) || !sameLayout(seen, parameter)) return [];
+        const [gradient, marks] = [
+          this.#sums.find(path, parameter),
+          seen.marks && follow(seen.marks, parameter.device),
+        ];
         return [{ path, parameter, gradient, region: marks && markedRows(marks) }];
       });
       this.#roundBeside(jobs.map(({ parameter }) => parameter));
@@ -149,18 +150,19 @@ export class GradientAccumulator {
   /** A buffer that is cleared after its parameter is written can be read in place until then. */
   #clear(updated: ReadonlyMap<string, Tensor>): void {
     this.#dependOnSums();
-    for (const [path, { buffer, marks }] of this.#sums) {
+    for (const [path, buffer] of this.#sums.buffers()) {
       const parameter = updated.get(path);
-      if (buffer && parameter) {
+      if (parameter) {
         buffer.assign(compose("zerosAfter", [parameter], buffer.dtype, ([x]) => zerosAfter(x, buffer.dtype), EXACT));
-      } else if (buffer) fill(buffer, 0);
-      if (marks) fill(marks, 0);
+      } else fill(buffer, 0);
     }
+    for (const { marks } of this.#seen.values()) if (marks) fill(marks, 0);
     for (const total of Object.values(this.#round ?? {})) fill(total, 0);
   }
 
   #dependOnSums(): void {
-    dependOn(this, "sums", () => Array.from(this.#sums.values(), ({ buffer }) => buffer));
+    this.#sums.buffers();
+    dependOn(this, "seen", () => [...this.#seen.keys()]);
   }
 
   #roundBeside(places: readonly Place[]): Round {
@@ -172,29 +174,26 @@ export class GradientAccumulator {
     return this.#round;
   }
 
-  #sumFor(name: string, { path, parameter, gradient }: NamedGradient, step: Step): Sum {
-    const engine = this.#engine;
+  #see(name: string, { path, parameter, gradient }: NamedGradient): Seen {
     const { shape, dtype, device } = parameter;
-    const isMarked = engine.isLazy && gradient instanceof SelectedRows;
-    const known = this.#sums.get(path);
+    const isMarked = this.#engine.isLazy && gradient instanceof SelectedRows;
+    const known = this.#seen.get(path);
     if (known && sameLayout(known, parameter)) {
       if (isMarked !== (known.marks !== undefined)) {
         const problem = `"${path}" has had both dense and sparse gradients, which a lazy optimizer treats differently. Give it one kind.`;
         throw new NodegradError("INVALID_ARGUMENT", name, problem);
       }
-      for (const kept of [known.buffer, known.marks]) if (kept) follow(kept, device);
-      if (known.buffer) return known;
+      if (known.marks) follow(known.marks, device);
+      return known;
     }
-    const isDirect =
-      !this.#isMean && !isMarked && engine.clipGroupOf(name, path) === undefined && engine.intakeOf(step);
-    const sum = {
-      shape,
-      dtype,
-      buffer: isDirect ? undefined : lastingZeros({ shape, dtype: engine.accumulatorDType(parameter) }, device),
-      marks: isMarked ? lastingZeros({ shape: shape.slice(0, 1), dtype: "float32" }, device) : undefined,
-    };
-    this.#sums.set(path, sum);
-    return sum;
+    const marks = isMarked ? lastingZeros({ shape: shape.slice(0, 1), dtype: "float32" }, device) : undefined;
+    this.#seen.set(path, { shape, dtype, marks });
+    return { shape, dtype, marks };
+  }
+
+  #goesDirectly(name: string, { path, parameter }: NamedGradient, step: Step): boolean {
+    if (this.#isMean || this.#sums.find(path, parameter)) return false;
+    return this.#engine.clipGroupOf(name, path) === undefined && this.#engine.intakeOf(step) !== undefined;
   }
 }
 

@@ -1,7 +1,15 @@
-import type { DType, Tensor } from "@nodegrad/tensor";
+import { GradientSums } from "./gradient-sums.js";
 import { engineOf, type Optimizer } from "./optimizer.js";
+import type { OptimizerValues } from "./state/saved-state.js";
 
-/** The dtype in which to add up a parameter's gradients. `update` takes a gradient in it. */
-export function accumulatorDType(optimizer: Optimizer, parameter: Tensor): DType {
-  return engineOf(optimizer).accumulatorDType(parameter);
+export type { GradientSums };
+
+/** `update` takes gradients in the dtype of these sums. */
+export function gradientSumsFor(optimizer: Optimizer): GradientSums {
+  return new GradientSums(engineOf(optimizer));
+}
+
+/** `state().values.options`, without copying the state. */
+export function optionsOf(optimizer: Optimizer): OptimizerValues["options"] {
+  return engineOf(optimizer).settings.toJSON();
 }

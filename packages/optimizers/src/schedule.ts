@@ -1,7 +1,7 @@
 import { describe, invalidArgument, NodegradError } from "@nodegrad/base/internal";
 import { formatType } from "@nodegrad/graph/internal";
 import { full, Tensor } from "@nodegrad/tensor";
-import { activeTrace, asOneGraph, checkTraceable, untraced } from "@nodegrad/tensor/internal";
+import { asOneGraph, checkTraceable, noteUserCode, untraced } from "@nodegrad/tensor/internal";
 
 /** From the number of updates made so far, as a float scalar, to a scalar. It is traced. */
 export type ScheduleFunction = (step: Tensor) => Tensor;
@@ -43,7 +43,7 @@ export function fixedSchedule(fn: ScheduleFunction): Schedule {
 }
 
 export function valueAt(where: string, name: string, fn: ScheduleFunction, step: Tensor): Tensor {
-  if (!fixed.has(fn)) activeTrace()?.noteUserCode();
+  if (!fixed.has(fn)) noteUserCode();
   const value: unknown = fn(step);
   if (value instanceof Tensor && value.size === step.size) return value.reshape(step.shape);
   const found = value instanceof Tensor ? formatType(value) : describe(value);

@@ -1,6 +1,6 @@
 // PopART's tests of SGD, under their own numbers. Every true gradient is 1, and there are three updates.
 import { constant, GradientAccumulator, SGD } from "@nodegrad/optimizers";
-import { accumulatorDType } from "@nodegrad/optimizers/internal";
+import { gradientSumsFor } from "@nodegrad/optimizers/internal";
 import { compile, tensor, valueAndGrad } from "@nodegrad/tensor";
 import { describe, expect, test } from "vitest";
 import { eagerly, mapValues } from "./problem.js";
@@ -27,7 +27,8 @@ const WAYS = {
     wrap(() => {
       const total = (count, part) =>
         Array.from({ length: count }, part).reduce((a, b) => mapValues(a, (value, path) => value.add(b[path])));
-      const widened = () => mapValues(gradients(), (g, path) => g.cast(accumulatorDType(optimizer, model[path])));
+      const widened = () =>
+        mapValues(gradients(), (g, path) => g.cast(gradientSumsFor(optimizer).bufferFor(path, model[path]).dtype));
       optimizer.update(
         model,
         total(replicas, () => total(accumulation, widened)),

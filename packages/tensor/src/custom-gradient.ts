@@ -2,7 +2,7 @@ import { describe, NodegradError } from "@nodegrad/base/internal";
 import { formatType, ops, ruleOp, sameShape, type Value } from "@nodegrad/graph/internal";
 import { Tensor, viewOf, wrap } from "./tensor.js";
 import { checkSynchronous, checkTraceable } from "./tracing/recording.js";
-import { activeTrace } from "./tracing/trace.js";
+import { activeTrace, noteUserCode } from "./tracing/trace.js";
 
 export interface BackwardContext<Inputs extends Tensor[]> {
   /** The loss's gradient with respect to the output. */
@@ -53,7 +53,7 @@ export function customGradient<Inputs extends Tensor[] = [x: Tensor]>(
       output: Value;
       index: number;
     }): Value | undefined => {
-      trace.noteUserCode();
+      noteUserCode();
       const answer =
         answers.get(upstream) ??
         checked(backward({ upstream: hold(upstream), inputs: held(values), output: hold(output) }), values);

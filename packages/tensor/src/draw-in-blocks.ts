@@ -1,6 +1,6 @@
 import { countOf, dataKey, input, type normal, type TensorType } from "@nodegrad/graph/internal";
 import { Memory } from "@nodegrad/runtime";
-import { runProgram } from "./execution/program.js";
+import { runProgram } from "./execution/execute.js";
 import { programFor } from "./execution/program-cache.js";
 import { allocate, Storage, View } from "./storage.js";
 

@@ -7,7 +7,9 @@ import {
   ops,
   type Rows,
   requireFloat,
-  sparseGradients,
+  sourceOf,
+  topologicalOrder,
+  usedGradients,
   type Value,
   variable,
 } from "@nodegrad/graph/internal";
@@ -20,11 +22,12 @@ import {
   type Trainable,
 } from "./parameter.js";
 import { SelectedRows } from "./selected-rows.js";
-import type { View } from "./storage.js";
+import { View } from "./storage.js";
 import { Tensor, viewOf, wrap } from "./tensor.js";
 import { asOneGraph, checkSynchronous, checkTraceable } from "./tracing/recording.js";
-import { rowsOf, type Trace } from "./tracing/trace.js";
+import { activeTrace, isArgument, rowsOf, type Trace } from "./tracing/trace.js";
 import { mapTree } from "./tracing/tree.js";
+import { refuseHiddenParameters } from "./unlisted.js";
 
 /** A tensor, or tensors in arrays, maps and plain objects. */
 export type TensorTree =
@@ -88,11 +91,18 @@ export function valueAndGrad(
   checkOptions(where, options, ["sparse"]);
   const sparse = flag(where, "sparse", options.sparse ?? false);
   return (...args) =>
-    asOneGraph(where, (trace) =>
-      second
-        ? ofParameters(where, trace, first as Trainable, () => fn(...args), sparse)
-        : ofArgument(where, trace, fn, args),
-    );
+    asOneGraph(where, (trace) => {
+      if (!second) return ofArgument(where, trace, fn, args);
+      const backward = watchParameters(where, first as Trainable, sparse);
+      const value = fn(...args);
+      const { grads, isUsed } = backward(value);
+      if (!isUsed && readsOuterTensor(trace, lossOf(where, trace, value))) {
+        const problem = "the loss has a gradient for none of the parameters, so nothing would be learned.";
+        const advice = "Run this model's forward pass inside the function, with no argmax or stopGradient after it.";
+        trace.refuse(new NodegradError("NOT_DIFFERENTIABLE", where, `${problem} ${advice}`));
+      }
+      return { value, grads };
+    });
 }
 
 function ofArgument(where: string, trace: Trace, fn: Loss, [x, ...rest]: unknown[]): ValueAndGrad<unknown> {
@@ -109,13 +119,16 @@ function ofArgument(where: string, trace: Trace, fn: Loss, [x, ...rest]: unknown
   return { value, grads: mapTree(x, (leaf) => wrap(trace.hold(found.next().value as Value, (leaf as Tensor).device))) };
 }
 
-export function ofParameters(
+/**
+ * Call it under a trace, before the forward pass. It gives the backward pass, from a loss to the parameters' gradients,
+ * and whether it reaches any.
+ */
+export function watchParameters(
   where: string,
-  trace: Trace,
   source: Trainable,
-  loss: () => Tensor,
   sparse: boolean,
-): ValueAndGrad<NamedGradients> {
+): (loss: Tensor) => { grads: NamedGradients; isUsed: boolean } {
+  const trace = activeTrace() as Trace;
   const views = [...parametersOf(where, source)]
     .filter(([, tensor]) => !isFrozen(tensor))
     .map(([path, tensor]) => ({ path, view: viewOf(tensor) }));
@@ -123,20 +136,27 @@ export function ofParameters(
   const storages = [...new Set(views.map(({ view }) => view.storage))];
   const variables = storages.map((storage) => trace.watch(where, storage));
 
-  const value = loss();
-  const found = (sparse ? sparseGradients : gradients)(lossOf(where, trace, value), variables);
-  const byStorage = new Map(storages.map((storage, index) => [storage, found[index]]));
-  const entries = views.flatMap(({ path, view }) => {
-    const gradient = byStorage.get(view.storage);
-    return gradient === undefined ? [] : [[path, gradientOf(trace, view, gradient)] as const];
-  });
-  return {
-    value,
-    grads:
-      isRecord(source) && !hasParameters(source)
-        ? Object.fromEntries(entries)
-        : new Map<string, Tensor | SelectedRows>(entries),
+  return (value) => {
+    const loss = lossOf(where, trace, value);
+    refuseHiddenParameters(where, trace, loss);
+    const found = usedGradients(loss, variables, sparse);
+    const byStorage = new Map(storages.map((storage, index) => [storage, found[index]]));
+    const entries = views.flatMap(({ path, view }) => {
+      const { storage } = view;
+      const gradient = byStorage.get(storage) ?? (sparse ? undefined : ops.full(storage.shape, 0, storage.dtype));
+      return gradient === undefined ? [] : [[path, gradientOf(trace, view, gradient)] as const];
+    });
+    const isObject = isRecord(source) && !hasParameters(source);
+    const grads = isObject ? Object.fromEntries(entries) : new Map<string, Tensor | SelectedRows>(entries);
+    return { grads, isUsed: found.length === 0 || found.some(Boolean) };
   };
+}
+
+/** A loss that is a constant on purpose, as for a batch with nothing in it, does not. */
+function readsOuterTensor(trace: Trace, loss: Value): boolean {
+  return topologicalOrder([loss])
+    .map(sourceOf)
+    .some((source) => (source instanceof View ? !trace.made(source.storage) : isArgument(source)));
 }
 
 function gradientOf(trace: Trace, view: View, gradient: Value | Rows): Tensor | SelectedRows {

@@ -1,31 +1,35 @@
-export { compileAs, compileInPhases } from "./compile.js";
+export { compileAs } from "./compile.js";
 export { apply, compose, composeAll, indexing, rearrange } from "./compose.js";
-export { runSideBySide } from "./execution/jobs.js";
+export { Executable, type ExecutableOptions } from "./executable.js";
 export { kernelTimes } from "./execution/kernel-times.js";
-export type { Job } from "./execution/program.js";
 export { cacheStatistics, configureExecution } from "./execution/program-cache.js";
-export { Scratch } from "./execution/scratch.js";
+export { either, turnIfDue, type Work, workLater, workNow } from "./execution/work.js";
 export { residencyOf } from "./gpu/residency.js";
-export { ofParameters } from "./grad.js";
+export { watchParameters } from "./grad.js";
 export {
   asParameter,
   deviceOf,
   gradientMap,
   isFrozen,
   isParameter,
+  parameterCount,
   parametersOf,
   setFrozen,
   toMap,
+  trainableIn,
 } from "./parameter.js";
 export { deviceOrDefault, usableDevice } from "./placement.js";
-export { draw, drawSeed, permutation, randomCounter, randWithin } from "./random.js";
+export { asSamples, draw, drawSeed, permutation, randWithin } from "./random.js";
+export { RandomGenerator, randomCounter, withSeed } from "./random-stream.js";
 export { encodeSafetensors } from "./safetensors/save.js";
-export { holdReaders, type View } from "./storage.js";
+export type { View } from "./storage.js";
 export { viewOf, wrap } from "./tensor.js";
 export { evaluateNow } from "./tracing/evaluate.js";
 export { runOnnx, traceToOnnx } from "./tracing/export.js";
 export { dependOn } from "./tracing/guards.js";
-export { asOneGraph, checkSynchronous, checkTraceable, type OpenRun, type Setting } from "./tracing/recording.js";
-export { activeTrace, type Trace, untraced } from "./tracing/trace.js";
+export { asOneGraph, checkSynchronous, checkTraceable, type Placement } from "./tracing/recording.js";
+export { activeTrace, noteUserCode, untraced } from "./tracing/trace.js";
+export type { Staged } from "./tracing/trace-cache.js";
 export { mapTree } from "./tracing/tree.js";
 export { moveStorage } from "./transfer.js";
+export { kindOfInput, refuseLooseParameters, registerTrained } from "./unlisted.js";

@@ -2,11 +2,14 @@ import { describe, invalidArgument, isRecord, NodegradError } from "@nodegrad/ba
 import type { Device } from "@nodegrad/device";
 import { isFloat } from "@nodegrad/graph/internal";
 import { SelectedRows } from "./selected-rows.js";
+import type { Storage } from "./storage.js";
 import { Tensor, viewOf } from "./tensor.js";
 import { dependOn } from "./tracing/guards.js";
 import { activeTrace, untraced } from "./tracing/trace.js";
 
 const states = new WeakMap<Tensor, { frozen: boolean }>();
+const byStorage = new WeakMap<Storage, Tensor>();
+let made = 0;
 
 /**
  * A trainable copy of a tensor. In a field of a `Module` it is listed by `parameters()`.
@@ -28,7 +31,20 @@ export function parameter(initial: Tensor): Tensor {
 /** `parameter` without the copy, for floats that were just made and that nobody else holds. */
 export function asParameter(fresh: Tensor): Tensor {
   states.set(fresh, { frozen: false });
+  byStorage.set(viewOf(fresh).storage, fresh);
+  made++;
   return fresh;
+}
+
+/** How many have been made so far. */
+export function parameterCount(): number {
+  return made;
+}
+
+/** The parameter that a storage belongs to, unless that is frozen. */
+export function trainableIn(storage: Storage): Tensor | undefined {
+  const found = byStorage.get(storage);
+  return found && !isFrozen(found) ? found : undefined;
 }
 
 export function isParameter(tensor: Tensor): boolean {

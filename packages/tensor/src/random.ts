@@ -1,4 +1,3 @@
-import { randomInt } from "node:crypto";
 import { wholeNumber } from "@nodegrad/base/internal";
 import { cpuDevice, type Device } from "@nodegrad/device";
 import type { Shape } from "@nodegrad/graph";
@@ -13,40 +12,34 @@ import {
   type Value,
 } from "@nodegrad/graph/internal";
 import { compose } from "./compose.js";
-import { type CreationOptions, creationType, tensor } from "./creation.js";
+import { type CreationOptions, creationType } from "./creation.js";
 import { BLOCK_ELEMENTS, type Distribution, drawInBlocks } from "./draw-in-blocks.js";
+import { counterAt, randomCounter, reseed } from "./random-stream.js";
 import { type Tensor, viewOf, wrap } from "./tensor.js";
 import { activeTrace, untraced } from "./tracing/trace.js";
 
-/** A stream's whole state is int32 [seed low, seed high, draws so far]. It repeats after 2³² draws. */
-function counterAt(seed: number, draws: number): Tensor {
-  return tensor(Int32Array.of(seed % 2 ** 32, Math.floor(seed / 2 ** 32), draws), { device: cpuDevice() });
-}
+let oneDraw: Tensor | undefined;
 
-let stream: { readonly counter: Tensor; readonly oneDraw: Tensor } | undefined;
+let part: Tensor | undefined;
 
-/** The counter is an ordinary tensor, so a compiled function reads and advances it as eager code does. */
-function globalStream(): NonNullable<typeof stream> {
-  stream ??= untraced(() => ({ counter: counterAt(randomInt(2 ** 47), 0), oneDraw: counterAt(0, 1) }));
-  return stream;
-}
-
-/** The live state of this thread's stream. */
-export function randomCounter(): Tensor {
-  return globalStream().counter;
+/** Has a micro-batch draw the numbers that its samples get in the whole batch. `place` is int32 [first sample, samples]. */
+export function asSamples<T>(place: Tensor, body: () => T): T {
+  const outer = part;
+  part = place;
+  try {
+    return body();
+  } finally {
+    part = outer;
+  }
 }
 
 /** Makes a tensor from the stream's counter, and advances it. */
 export function draw(name: string, settings: unknown, device: Device, build: (counter: Value) => Value): Tensor {
-  const { counter, oneDraw } = globalStream();
-  const part = activeTrace()?.part;
-  const result = compose(
-    name,
-    part ? [counter, wrap(part)] : [counter],
-    settings,
-    (parts) => build(ops.concat(parts, 0)),
-    { device },
-  );
+  oneDraw ??= untraced(() => counterAt(0, 1));
+  const [counter, place] = [randomCounter(), activeTrace() && part];
+  const result = compose(name, place ? [counter, place] : [counter], settings, (parts) => build(ops.concat(parts, 0)), {
+    device,
+  });
   counter.assign(counter.add(oneDraw));
   return result;
 }
@@ -56,7 +49,7 @@ export function draw(name: string, settings: unknown, device: Device, build: (co
  * loader's order come from them too.
  */
 export function manualSeed(seed: number): void {
-  globalStream().counter.assign(counterAt(wholeNumber("manualSeed", "the seed", seed, 0), 0));
+  reseed(wholeNumber("manualSeed", "the seed", seed, 0));
 }
 
 /** `settings` must tell the distribution apart from every other of this name. */

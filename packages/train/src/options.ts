@@ -5,7 +5,7 @@ import type { DeviceLike, Tensor, Trainable } from "@nodegrad/tensor";
 import { checkTraceable, parametersOf, usableDevice } from "@nodegrad/tensor/internal";
 import type { Conversion } from "@nodegrad/transform";
 import { checkConversions } from "@nodegrad/transform/internal";
-import { Engine } from "./engine.js";
+import { Learner } from "./learner.js";
 import { Ranks } from "./ranks.js";
 import { NonFinitePolicy } from "./step/non-finite.js";
 import { type LossResult, Objective, type Precision, WHERE } from "./step/objective.js";
@@ -13,7 +13,7 @@ import { type LossResult, Objective, type Precision, WHERE } from "./step/object
 export interface TrainerOptions<Batch = Record<string, Tensor>> {
   readonly model: Trainable;
   readonly optimizer: Optimizer;
-  /** Traced as by `compile`, so it runs once for each shape of batch and not at every step. */
+  /** Traced as by `compile`, so it does not run at every step. */
   readonly loss: (batch: Batch) => LossResult;
   /**
    * The form in which the loss wants fields of the batch, reached through `transforms` inside the step:
@@ -24,9 +24,9 @@ export interface TrainerOptions<Batch = Record<string, Tensor>> {
   readonly accumulation?: number;
   /** How many micro-batches run at the same time, on threads or on a card each; or the device of each. Default 1. */
   readonly replicas?: number | readonly DeviceLike[];
-  /** "mean", the default, gives a mean loss the uncut batch's update. "sum" adds the micro-batches' gradients. */
+  /** "mean", the default, gives a mean loss the whole batch's update. "sum" adds the micro-batches' gradients. */
   readonly gradientReduction?: "mean" | "sum";
-  /** Fields of the batch that are not cut, and that every micro-batch gets whole. */
+  /** Fields of the batch that are not split, and that every micro-batch gets whole. */
   readonly shared?: readonly string[];
   /** What products and convolutions compute in. The weights stay float32. Default "float32". */
   readonly precision?: Precision;
@@ -43,7 +43,7 @@ function oneOf<T extends string>(name: string, value: T | undefined, choices: re
   throw invalidArgument(WHERE, name, choices.map((choice) => `"${choice}"`).join(" or "), value);
 }
 
-export function engineFor<Batch>(options: TrainerOptions<Batch>): Engine {
+export function learnerFor<Batch>(options: TrainerOptions<Batch>): Learner {
   checkOptions(WHERE, options, [
     "model",
     "optimizer",
@@ -68,7 +68,7 @@ export function engineFor<Batch>(options: TrainerOptions<Batch>): Engine {
   if (!Array.isArray(shared) || !shared.every((name) => typeof name === "string")) {
     throw invalidArgument(WHERE, "shared", "a list of the names of fields", shared);
   }
-  const cutting = {
+  const splitting = {
     accumulation: wholeNumber(WHERE, "accumulation", accumulation, 1),
     replicas: typeof replicas === "number" ? replicas : replicas.map((device) => usableDevice(WHERE, device)),
     reduction: oneOf("gradientReduction", options.gradientReduction, ["mean", "sum"]),
@@ -84,9 +84,9 @@ export function engineFor<Batch>(options: TrainerOptions<Batch>): Engine {
     conversions: checkConversions(WHERE, options.convert ?? {}),
   });
   const ranks = new Ranks(flag(WHERE, "distributed", options.distributed ?? true) ? world() : undefined);
-  return new Engine(
+  return new Learner(
     objective,
-    cutting,
+    splitting,
     ranks,
     new NonFinitePolicy(skips, precision === "float16" ? optimizer : undefined),
   );

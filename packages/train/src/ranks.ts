@@ -1,7 +1,7 @@
 import type { World } from "@nodegrad/distributed";
 import { type ErrorCode, NodegradError, type Tensor } from "@nodegrad/tensor";
+import { either, type Work, workLater } from "@nodegrad/tensor/internal";
 import { fromJson, toJson } from "./json.js";
-import { either, type Work, workLater } from "./work.js";
 
 type Report<T> = { readonly value: T } | { readonly problem: string; readonly code?: ErrorCode };
 

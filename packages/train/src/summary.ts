@@ -1,6 +1,7 @@
-import type { Scalars } from "./step/objective.js";
+import { isDeepStrictEqual } from "node:util";
+import { evaluate, type Formula } from "./step/formula.js";
 
-/** Means over batches, weighted by their samples. */
+/** What the loss function would give for all the batches at once, as far as it is made of means. */
 export interface Evaluation {
   readonly loss: number;
   /** Whatever else the loss function returned. */
@@ -20,9 +21,17 @@ export interface EpochSummary extends Evaluation {
   readonly validation?: Evaluation;
 }
 
-/** Sums so far. It is plain data, as it goes into checkpoints. */
+/** A scalar over some batches: its values times their samples, added up, and if it has a formula, the same of its terms. */
+export type Sum = [
+  name: string,
+  total: number,
+  samples: number,
+  terms?: { readonly formula: Formula; readonly totals: readonly number[]; readonly weighted: readonly number[] },
+];
+
+/** It is plain data, as it goes into checkpoints. */
 export interface Tally {
-  readonly sums: [name: string, total: number, samples: number][];
+  readonly sums: Sum[];
   samples: number;
 }
 
@@ -30,31 +39,42 @@ export function emptyTally(): Tally {
   return { sums: [], samples: 0 };
 }
 
-function addSum({ sums }: Tally, name: string, total: number, samples: number): void {
-  const sum = sums.find(([other]) => other === name) ?? sums[sums.push([name, 0, 0]) - 1];
-  sum[1] += total;
-  sum[2] += samples;
-}
-
-export function addToTally(tally: Tally, values: Scalars<number>, samples: number): void {
-  // The mean of no samples is NaN, which a weight of 0 would not cancel.
-  if (samples === 0) return;
+export function addToTally(tally: Tally, { sums, samples }: Tally): Tally {
   tally.samples += samples;
-  for (const [name, value] of Object.entries(values)) addSum(tally, name, value * samples, samples);
+  for (const sum of sums) {
+    const [name, total, count, terms] = sum;
+    const at = tally.sums.findIndex(
+      (other) => other[0] === name && isDeepStrictEqual(other[3]?.formula, terms?.formula),
+    );
+    if (at < 0) {
+      tally.sums.push(sum);
+      continue;
+    }
+    const [, before, counted, earlier] = tally.sums[at];
+    const plus = (key: "totals" | "weighted"): number[] =>
+      terms?.[key].map((term, i) => term + (earlier?.[key][i] ?? 0)) ?? [];
+    tally.sums[at] = [name, before + total, counted + count];
+    if (terms) tally.sums[at][3] = { formula: terms.formula, totals: plus("totals"), weighted: plus("weighted") };
+  }
+  return tally;
 }
 
 export function joinTallies(tallies: readonly Tally[]): Tally {
-  const joined = emptyTally();
-  for (const { sums, samples } of tallies) {
-    joined.samples += samples;
-    for (const sum of sums) addSum(joined, ...sum);
-  }
-  return joined;
+  return tallies.reduce(addToTally, emptyTally());
 }
 
+/** Batches whose formulas differ, as after a change of a coefficient, are joined by their samples. */
 export function meansOf({ sums, samples }: Tally): Evaluation {
-  const { loss = Number.NaN, ...metrics } = Object.fromEntries(
-    sums.map(([name, total, count]) => [name, total / count]),
-  );
+  const byName = new Map<string, [total: number, samples: number]>();
+  for (const [name, plain, count, terms] of sums) {
+    const total = terms
+      ? count *
+        evaluate(terms.formula, (leaf, at) => (leaf === "total" ? terms.totals[at] : terms.weighted[at] / count))
+      : plain;
+    const [before, counted] = byName.get(name) ?? [0, 0];
+    byName.set(name, [before + total, counted + count]);
+  }
+  const means = Array.from(byName, ([name, [total, count]]) => [name, total / count] as const);
+  const { loss = Number.NaN, ...metrics } = Object.fromEntries(means);
   return { loss, metrics, samples };
 }

@@ -4,12 +4,14 @@ import { NodegradError, type Tensor } from "@nodegrad/tensor";
 import { DEFAULT_KEEP, restoreCheckpoint, saveCheckpoint } from "./checkpoint/checkpoints.js";
 import { checkpointsIn } from "./checkpoint/folder.js";
 import { holdFolder } from "./checkpoint/writer.js";
-import type { Engine } from "./engine.js";
-import type { BatchSource } from "./fit/batches.js";
+import { type BatchSource, batchesOf } from "./fit/batches.js";
+import { evaluate } from "./fit/evaluate.js";
 import { type CheckpointOptions, checkFitOptions, type FitOptions } from "./fit/options.js";
-import { abortReason, Run, type RunState } from "./fit/run.js";
-import { engineFor, type TrainerOptions } from "./options.js";
-import type { EpochSummary, Evaluation } from "./summary.js";
+import type { RunState } from "./fit/position.js";
+import { abortReason, Run } from "./fit/run.js";
+import type { Learner } from "./learner.js";
+import { learnerFor, type TrainerOptions } from "./options.js";
+import { type EpochSummary, type Evaluation, meansOf } from "./summary.js";
 
 function freshRun(): RunState {
   return { position: { history: [], sources: [] } };
@@ -28,19 +30,19 @@ function freshRun(): RunState {
  * await trainer.fit(loader, { epochs: 3 });
  */
 export class Trainer<Batch = Record<string, Tensor>> {
-  readonly #engine: Engine;
+  readonly #learner: Learner;
   #run: RunState = freshRun();
   /** The path that was restored, until `fit` goes on from it. */
   #restored: string | undefined;
   #isFitting = false;
 
   constructor(options: TrainerOptions<Batch>) {
-    this.#engine = engineFor(options);
+    this.#learner = learnerFor(options);
   }
 
   /** One update, in training mode. Returns the loss from before it. If it throws, nothing has changed. */
   step(batch: Batch): number {
-    return this.#engine.stepNow(batch).values.loss;
+    return this.#learner.step(batch).values.loss;
   }
 
   /**
@@ -50,41 +52,47 @@ export class Trainer<Batch = Record<string, Tensor>> {
   async fit(source: BatchSource<Batch>, options: FitOptions<Batch> = {}): Promise<EpochSummary[]> {
     checkFitOptions(source, options);
     this.#checkNotFitting("fit");
+    const { objective, scriptOptions } = this.#learner;
+    scriptOptions.beginFit();
+    return objective.random.reserve(() => this.#fit(source, options)).finally(() => scriptOptions.leave());
+  }
+
+  async #fit(source: BatchSource<Batch>, options: FitOptions<Batch>): Promise<EpochSummary[]> {
     const { checkpoint } = options;
     const save = async (): Promise<void> => {
-      if (checkpoint) await this.#engine.ranks.fromFirst(() => this.save(checkpoint.folder, { keep: checkpoint.keep }));
+      if (checkpoint)
+        await this.#learner.ranks.fromFirst(() => this.save(checkpoint.folder, { keep: checkpoint.keep }));
     };
     this.#isFitting = true;
     let release: (() => Promise<void>) | undefined;
     try {
       if (checkpoint) {
         const path = filePath("fit", checkpoint.folder);
-        await this.#engine.ranks.fromFirst(async () => {
-          release = await holdFolder("fit", this.#engine, path);
+        await this.#learner.ranks.fromFirst(async () => {
+          release = await holdFolder("fit", this.#learner, path);
         });
         await this.#resumeFrom(checkpoint);
       }
       if (this.#restored === undefined) this.#run = freshRun();
       this.#restored = undefined;
-      return await new Run(this.#engine, source, options, this.#run, save).toEnd();
+      return await new Run(this.#learner, source, options, this.#run, save).toEnd();
     } finally {
       await release?.();
       this.#isFitting = false;
     }
   }
 
-  /** The mean loss and metrics over the batches, in evaluation mode. */
+  /** The loss and metrics of all the batches together, in evaluation mode. */
   async evaluate(source: BatchSource<Batch>, options: Pick<FitOptions, "signal" | "shard"> = {}): Promise<Evaluation> {
     checkOptions("evaluate", options, ["signal", "shard"]);
-    const result = await this.#engine.evaluate(
-      "evaluate",
-      source,
-      1,
-      flag("evaluate", "shard", options.shard ?? true),
-      options.signal,
+    flag("evaluate", "shard", options.shard ?? true);
+    const learner = this.#learner;
+    learner.refresh();
+    const result = await learner.objective.random.reserve(async () =>
+      evaluate("evaluate", learner, await batchesOf("evaluate", source, 1), options),
     );
     if (result === undefined) throw abortReason(options.signal);
-    return result;
+    return meansOf(result);
   }
 
   /**
@@ -94,7 +102,7 @@ export class Trainer<Batch = Record<string, Tensor>> {
   async save(folder: string | URL, options: { readonly keep?: number } = {}): Promise<void> {
     checkOptions("save", options, ["keep"]);
     const [path, keep] = [filePath("save", folder), wholeNumber("save", "keep", options.keep ?? DEFAULT_KEEP, 1)];
-    if (this.#engine.ranks.rank === 0) await saveCheckpoint("save", this.#engine, this.#run, path, keep);
+    if (this.#learner.ranks.rank === 0) await saveCheckpoint("save", this.#learner, this.#run, path, keep);
   }
 
   /** Goes back to a checkpoint, or to the newest in a folder. If it throws, nothing has changed. */
@@ -104,7 +112,7 @@ export class Trainer<Batch = Record<string, Tensor>> {
   }
 
   async #restore(where: string, folder: string): Promise<void> {
-    this.#run = await restoreCheckpoint(where, this.#engine, folder);
+    this.#run = await restoreCheckpoint(where, this.#learner, folder);
     this.#restored = resolve(folder);
   }
 
@@ -115,7 +123,7 @@ export class Trainer<Batch = Record<string, Tensor>> {
       const wasChosen = restored !== undefined && [restored, dirname(restored)].includes(resolve(path));
       return !wasChosen && (await checkpointsIn("fit", path)).length > 0;
     };
-    if (!(await this.#engine.ranks.fromFirst(holdsOthers))) return;
+    if (!(await this.#learner.ranks.fromFirst(holdsOthers))) return;
     if (resume) return this.#restore("fit", path);
     const problem = `${path} holds the checkpoints of an earlier run. Pass resume: true to go on from them, or name another folder.`;
     throw new NodegradError("INVALID_ARGUMENT", "fit", problem);

@@ -159,7 +159,7 @@ test.each([
   ["state.json", edit((text) => text.replace('"step": 3', '"step": 4')), "state.json is damaged"],
   ["best.safetensors", rmSync, "ENOENT"],
   ["checkpoint.json", (path) => truncateSync(path, 0), "checkpoint.json is missing or damaged"],
-  ["checkpoint.json", edit((text) => text.replace('"version": 1', '"version": 2')), "format version 2"],
+  ["checkpoint.json", edit((text) => text.replace('"version": 2', '"version": 3')), "format version 3"],
 ])("a spoilt %s is named, changes nothing, and costs no earlier checkpoint", async (name, spoil, message) => {
   const [folder, { w, trainer }] = [await savedThrice(), squared()];
   spoil(join(folder, "checkpoint-000003", name));

@@ -7,6 +7,7 @@ import { squeeze, unsqueeze } from "./arrange.js";
 import { cast } from "./cast.js";
 import { equal, logicalAnd, notEqual, where } from "./compare.js";
 import { checkedIndices, gatherOp, requireIntegers, selectOp } from "./indexing.js";
+import { checkedProbabilities } from "./losses.js";
 import { asDType, promote, requireFloat } from "./promotion.js";
 import { sum } from "./reduce.js";
 import { type Reduction, reduceLosses } from "./reduction.js";
@@ -86,7 +87,8 @@ function againstProbabilities(
   { labelSmoothing }: CrossEntropySettings,
   weight: Value | undefined,
 ): Losses {
-  const given = cast(targets, logs.dtype);
+  const advice = "Class ids need an integer dtype, and one axis fewer than the logits.";
+  const given = checkedProbabilities(NAME, cast(targets, logs.dtype), advice);
   const floor = div(labelSmoothing, asDType(NAME, logs.shape[1], logs.dtype));
   const shares = labelSmoothing > 0 ? add(mul(given, 1 - labelSmoothing), floor) : given;
   // A class that is masked with -Infinity and has no share adds 0, and not NaN.

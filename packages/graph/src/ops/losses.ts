@@ -2,7 +2,8 @@ import { broadcastsTo, formatShape, sameShape, shapeMismatch } from "../shape.js
 import type { Value } from "../value.js";
 import { logSigmoid, softplus } from "./activations.js";
 import { mul, sub } from "./arithmetic.js";
-import { withGradient } from "./markers.js";
+import { greater, less, logicalAnd, logicalOr, notEqual } from "./compare.js";
+import { check, withGradient } from "./markers.js";
 import { promote, requireFloat } from "./promotion.js";
 import { type Reduction, reduceLosses } from "./reduction.js";
 import { clamp } from "./rounding.js";
@@ -14,6 +15,17 @@ function checkPair(where: string, name: string, prediction: Value, target: Value
   if (sameShape(prediction.shape, target.shape)) return;
   const problem = `got ${formatShape(prediction.shape)} for ${name} and ${formatShape(target.shape)} for the target. The shapes must be equal, so reshape one; a loss does not broadcast.`;
   throw shapeMismatch(where, problem, prediction.shape, target.shape);
+}
+
+/** A mix of two targets can round to a little past 1, in bfloat16 by 2⁻⁷. */
+const ROUNDING = 0.01;
+
+/** Refuses a target outside 0 to 1, unless its weight is 0. A NaN passes, and makes the loss NaN. */
+export function checkedProbabilities(where: string, targets: Value, advice: string, weight?: Value): Value {
+  const isOutside = logicalOr(less(targets, -ROUNDING), greater(targets, 1 + ROUNDING));
+  const problem = `target {value} at position {position} is not a probability from 0 to 1. ${advice}`;
+  const invalid = weight ? logicalAnd(isOutside, notEqual(weight, 0)) : isOutside;
+  return check(targets, invalid, { code: "INVALID_ARGUMENT", where, problem });
 }
 
 function errorOf(where: string, prediction: Value, target: Value): Value {
@@ -55,7 +67,9 @@ export function binaryCrossEntropyWithLogits(
     throw shapeMismatch(where, problem, factor.shape, logits.shape);
   }
   const operands = [logits, target, weight, positiveWeight].filter((operand) => operand !== undefined);
-  const [x, y] = promote(where, operands);
+  const [x, given] = promote(where, operands);
+  const advice = "Divide a mask of 0 and 255 by 255, and give a target that should not count a weight of 0.";
+  const y = checkedProbabilities(where, given, advice, weight);
   const losses = sub(mul(sub(1, y), softplus(x)), mul(positiveWeight ? mul(y, positiveWeight) : y, logSigmoid(x)));
   return reduceLosses(weight ? mul(losses, weight) : losses, reduction);
 }

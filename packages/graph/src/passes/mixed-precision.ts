@@ -14,9 +14,10 @@ function computedIn(node: Value, dtype: DType): Value {
   return cast(node.withInputs(node.inputs.map((input) => cast(input, dtype))), node.dtype);
 }
 
-/** A rule for mixed precision: float32 products and convolutions, forward and backward, go through 16-bit floats. */
-export function narrowProducts(dtype: DType): (node: Value) => Value {
-  return (node) => (node.dtype === "float32" && isProduct(node) ? computedIn(node, dtype) : node);
+/** Mixed precision: float32 products and convolutions, forward and backward, go through 16-bit floats. */
+export function narrowProducts(dtype: DType): (roots: readonly Value[]) => Value[] {
+  return (roots) =>
+    rewrite(roots, (node) => (node.dtype === "float32" && isProduct(node) ? computedIn(node, dtype) : node));
 }
 
 /** Only CUDA multiplies 16-bit floats and adds in float32. Elsewhere the same roundings stand around a float32 kernel. */

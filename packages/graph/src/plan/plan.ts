@@ -29,11 +29,18 @@ import {
 } from "./stage.js";
 import { type UpdateRuns, updateRuns } from "./update-runs.js";
 
+/**
+ * By default, assignments wait for the graph's checks. "approved" ones also wait for the caller, who has seen the
+ * outputs. "speculative" ones need not wait at all, since the caller throws them away if a check fails.
+ */
+export type WritePolicy = "approved" | "speculative";
+
 /** What a traced function does: it gives outputs, and assigns to some of its inputs. */
 export interface Computation {
   readonly inputs: readonly Value[];
   readonly outputs: readonly Value[];
   readonly writes: readonly Write[];
+  readonly writePolicy?: WritePolicy;
   /** The inputs that probably have samples along axis 0. */
   readonly batched?: readonly Value[];
 }
@@ -73,8 +80,6 @@ export interface Plan {
 export interface PlanOptions extends Lowering {
   /** Adds the provider's fast lowerings, which change nothing but rounding. */
   readonly tuned: boolean;
-  /** The caller throws away what was assigned if a check fails, so a write need not wait for the checks. */
-  readonly speculative?: boolean;
   /** How many threads the plan may shard its batch for. Default: it does not. */
   readonly threads?: number;
   /** For tests: shard into this many, however little that pays. */
@@ -111,7 +116,7 @@ function shardsOf(roots: readonly Value[], { batched = [] }: Computation, option
 }
 
 export function planComputation(computation: Computation, options: PlanOptions): Plan {
-  const { inputs } = computation;
+  const { inputs, writePolicy } = computation;
   const { target } = options;
   const effects = computation.writes.filter(({ value }) => !isEmpty(value));
   const roots = [...computation.outputs, ...effects.map(({ value }) => value)];
@@ -131,7 +136,7 @@ export function planComputation(computation: Computation, options: PlanOptions):
   // With nothing to check first, a target that nothing reads can be computed where it belongs.
   const read = new Set(topologicalOrder([...results, ...writes.map(({ value }) => value)]));
   const direct =
-    target === "cpu" && (checkNodes.length === 0 || options.speculative)
+    target === "cpu" && (writePolicy ? writePolicy === "speculative" : checkNodes.length === 0)
       ? writes.filter((write) => !read.has(write.target))
       : [];
   const inPlace = target === "cpu" ? writes.filter((write) => !direct.includes(write)) : [];

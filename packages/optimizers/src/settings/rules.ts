@@ -3,8 +3,12 @@ import { type Limits, ScalarSetting } from "./scalar-setting.js";
 import { fixed, type Rule, type Setting } from "./setting.js";
 
 export const FROM_ZERO: Limits = { expected: "a finite number from 0", accepts: (x) => x >= 0 };
-export const BELOW_ONE: Limits = { expected: "a number from 0 and below 1", accepts: (x) => x >= 0 && x < 1 };
-export const UP_TO_ONE: Limits = { expected: "a number from 0 to 1", accepts: (x) => x >= 0 && x <= 1 };
+export const BELOW_ONE: Limits = {
+  expected: "a number from 0 and below 1",
+  accepts: (x) => x >= 0 && x < 1,
+  ceiling: "below 1",
+};
+export const UP_TO_ONE: Limits = { expected: "a number from 0 to 1", accepts: (x) => x >= 0 && x <= 1, ceiling: "1" };
 
 export function hyperparameter(fallback: number | undefined, limits: Limits = FROM_ZERO): Rule {
   return (where, name, given = fallback) => new ScalarSetting(where, name, given, limits);

@@ -1,6 +1,7 @@
 import { invalidArgument, isRecord, NodegradError } from "@nodegrad/base/internal";
+import { check, ops } from "@nodegrad/graph/internal";
 import { full, type Tensor } from "@nodegrad/tensor";
-import { dependOn, untraced } from "@nodegrad/tensor/internal";
+import { compose, dependOn, untraced } from "@nodegrad/tensor/internal";
 import { Constant } from "../constant.js";
 import type { ScheduleFunction } from "../schedule.js";
 import { type Coefficient, literal, type Place } from "../update/coefficient.js";
@@ -12,6 +13,8 @@ export type Hyperparameter = number | Constant | ScheduleFunction;
 export interface Limits {
   readonly expected: string;
   accepts(value: number): boolean;
+  /** For the values of a schedule, which are checked in the graph, and are never below 0. */
+  readonly ceiling?: "1" | "below 1";
   /** The value at which it drops out of the formula. */
   readonly neutral?: 0 | 1;
   /** As a constant, this value would stop all learning for good. */
@@ -64,6 +67,17 @@ export class ScalarSetting implements Setting {
     const input = this.#inputs.get(key) ?? { form, tensor: untraced(() => full([], value, { dtype, device })) };
     this.#inputs.set(key, input);
     return input.tensor;
+  }
+
+  /** A schedule's value, which fails the update if a plain number like it would be refused. */
+  checked(where: string, value: Tensor): Tensor {
+    const { expected, ceiling } = this.#limits;
+    const problem = `the schedule of ${this.name} gave {value}, but must give ${expected}. Its first step is 0.`;
+    return compose("checkedSchedule", [value], [where, problem], ([x]) => {
+      const isLow = ceiling === "1" ? ops.lessEqual(x, 1) : ops.less(x, ceiling ? 1 : Number.POSITIVE_INFINITY);
+      const invalid = ops.logicalNot(ops.logicalAnd(ops.greaterEqual(x, 0), isLow));
+      return check(x, invalid, { code: "INVALID_ARGUMENT", where, problem });
+    });
   }
 
   /** Whether it is 0 now. A compiled function is traced again when the answer changes. */

@@ -36,7 +36,8 @@ export class Scalars {
       const found = setting.read(place, form);
       if (typeof found !== "function") return found;
       if (form === "value") {
-        return at(place, valueAt(this.#where, `the schedule of ${setting.name}`, found, at(place, this.#step)));
+        const value = valueAt(this.#where, `the schedule of ${setting.name}`, found, at(place, this.#step));
+        return setting.checked(this.#where, at(place, value));
       }
       const value = this.read(setting, place) as Tensor;
       return form === "complement" ? oneMinus(value) : value.log().maximum(literal(LEAST_LOGARITHM, place));

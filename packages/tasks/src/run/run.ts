@@ -2,8 +2,8 @@ import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { filePath } from "@nodegrad/base/internal";
 import type { Module } from "@nodegrad/layers";
-import { type Device, manualSeed } from "@nodegrad/tensor";
-import { deviceOrDefault, randomCounter } from "@nodegrad/tensor/internal";
+import type { Device } from "@nodegrad/tensor";
+import { deviceOrDefault, withSeed } from "@nodegrad/tensor/internal";
 import type { EpochSummary } from "@nodegrad/train";
 import { renderReport } from "../report/report.js";
 import { outputsOf } from "./batches.js";
@@ -120,13 +120,6 @@ async function runInto<Model extends Module, Details>(
     await writeText(draft, REPORT, renderReport({ title, sections, assessment, metrics, warnings, settings, device }));
   });
   return { folder, metrics, warnings, ...plan.details };
-}
-
-/** The caller's random stream is afterwards as it was. */
-async function withSeed<T>(seed: number, work: () => Promise<T>): Promise<T> {
-  const before = randomCounter().clone();
-  manualSeed(seed);
-  return work().finally(() => randomCounter().assign(before));
 }
 
 function historyOf(epochs: readonly EpochSummary[]): Pick<RunMetrics, "bestEpoch" | "history"> {

@@ -12,7 +12,7 @@ import {
 import { Memory, RuntimeError, runtimeVersion } from "@nodegrad/runtime";
 import { probeOutputs } from "@nodegrad/runtime/internal";
 import { CpuProgram } from "./cpu-program.js";
-import { runProgram } from "./program.js";
+import { runProgram } from "./execute.js";
 
 let found: { readonly block: number | undefined } | undefined;
 

@@ -13,7 +13,8 @@ import {
 import { Memory } from "@nodegrad/runtime";
 import type { View } from "../storage.js";
 import { wholeOnDevice } from "../transfer.js";
-import { type Feed, type Program, runProgram } from "./program.js";
+import { runProgram } from "./execute.js";
+import type { Feed, Program } from "./program.js";
 import { programFor } from "./program-cache.js";
 
 const SINGLE_OP = { singleOp: true };

@@ -36,20 +36,18 @@ const programs = new Map<string, Program>();
 let bytes = 0;
 let compilations = 0;
 
-export type Manner = Partial<Pick<StageOptions, "singleOp" | "oneThread">> & Pick<PlanOptions, "speculative">;
+export type Manner = Partial<Pick<StageOptions, "singleOp" | "oneThread">>;
 
 /**
  * The program for a key, compiled on first use. Run it at once, or `lease` it: the cache releases native
  * sessions itself, because finalizers never run inside a synchronous loop.
  */
 export function programFor(graphKey: string, device: Device, manner: Manner, build: () => Computation): Program {
-  const { singleOp = false, oneThread, speculative } = manner;
+  const { singleOp = false, oneThread } = manner;
   // A leased program outlasts a change of settings, and has no timers.
   const isTimed = settings.profiling !== undefined;
   const key =
-    device.kind === "cpu" && !oneThread && !speculative && !isTimed
-      ? graphKey
-      : `${device} ${oneThread} ${speculative} ${isTimed} ${graphKey}`;
+    device.kind === "cpu" && !oneThread && !isTimed ? graphKey : `${device} ${oneThread} ${isTimed} ${graphKey}`;
   let program = programs.get(key);
   if (program) {
     programs.delete(key);
@@ -59,7 +57,6 @@ export function programFor(graphKey: string, device: Device, manner: Manner, bui
     const plan = planComputation(computation, {
       target: device.kind,
       tuned: settings.tuned,
-      speculative,
       threads: oneThread || singleOp ? undefined : threadCount(),
       shards: settings.shards,
       channelBlock: settings.blocked ? channelBlock : undefined,

@@ -3,7 +3,7 @@ import type { NodegradError } from "@nodegrad/graph";
 import type { Memory, PendingRun } from "@nodegrad/runtime";
 import type { Cell } from "../gpu/cell.js";
 import type { View } from "../storage.js";
-import { Scratch } from "./scratch.js";
+import type { Scratch } from "./scratch.js";
 
 /** What an input is read from. */
 export type Feed = Memory | Cell;
@@ -48,26 +48,4 @@ export interface Program {
   /** `devices` are those of the outputs. On the CPU, the outputs are written `into` the given tensors, if any. */
   open(where: string, inputs: readonly Feed[], devices: readonly Device[], scratch: Scratch, into?: View[]): Execution;
   release(): void;
-}
-
-const synchronous = new Scratch();
-
-/** All the phases, now. If it throws for a failed check, no input has been written. */
-export function runProgram(
-  program: Program,
-  where: string,
-  inputs: readonly Feed[],
-  devices: readonly Device[],
-  into?: View[],
-): View[] {
-  const execution = program.open(where, inputs, devices, synchronous, into);
-  try {
-    execution.compute?.run();
-    const failure = execution.failure();
-    if (failure) throw failure;
-    execution.commit()?.run();
-    return execution.outputs();
-  } finally {
-    execution.close();
-  }
 }

@@ -1,31 +1,43 @@
 import { invalidArgument, NodegradError } from "@nodegrad/base/internal";
 import type { Device } from "@nodegrad/device";
-import { type Computation, fingerprint, type Quantization, sourceOf, type Value } from "@nodegrad/graph/internal";
+import {
+  type Computation,
+  fingerprint,
+  type Quantization,
+  sourceOf,
+  type Value,
+  type WritePolicy,
+} from "@nodegrad/graph/internal";
 import { feedOf } from "../execution/eager.js";
-import { type Execution, type Feed, runProgram } from "../execution/program.js";
-import { lease, type Manner, programFor } from "../execution/program-cache.js";
+import { runProgram } from "../execution/execute.js";
+import type { Execution, Feed } from "../execution/program.js";
+import { lease, programFor } from "../execution/program-cache.js";
 import type { Scratch } from "../execution/scratch.js";
+import { withLiveCounter } from "../random-stream.js";
 import { type Storage, View } from "../storage.js";
 import { Tensor, viewOf, wrap } from "../tensor.js";
 import { onHost } from "../transfer.js";
-import { activeTrace, type Source, Trace, withTrace } from "./trace.js";
+import { activeTrace, isArgument, type Source, Trace, withTrace } from "./trace.js";
 import { identityKey, mapTree, treeKey } from "./tree.js";
 
 /** Stands in a recorded result for the graph's next output. */
 const OUTPUT = Symbol("output");
 
-/** How one run of a recording departs from the usual. */
-export interface Setting extends Manner {
-  readonly scratch: Scratch;
-  /** Where to run instead. `viewFor` must then see to it that nothing comes from another GPU. */
-  readonly device?: Device;
-  /** The tensor that takes the place of one that the graph reads, or also assigns to. */
-  readonly viewFor?: (view: View, isAssigned: boolean) => View;
+export interface RecordingOptions {
+  /** Rewrites the finished graph, as mixed precision does. */
+  readonly transform?: (roots: readonly Value[]) => Value[];
+  /** When the function's assignments are made. With "never", they are left out of the graph. */
+  readonly writes?: WritePolicy | "never";
 }
 
-export interface OpenRun<Result> extends Omit<Execution, "outputs"> {
-  /** Take it once, after computing. */
-  result(): Result;
+/** Where one run of a recording takes place, if not as it was traced. */
+export interface Placement {
+  /** `viewFor` must see to it that nothing comes from another GPU. */
+  readonly device: Device;
+  /** Other runs have the other cores. */
+  readonly oneThread: boolean;
+  /** The tensor that takes the place of one that the graph reads, or also assigns to. */
+  viewFor(view: View, isAssigned: boolean): View;
 }
 
 /** A finished trace: the graph, what feeds it, and how to put its outputs together. */
@@ -41,7 +53,7 @@ export class Recording {
   readonly #outputDevices: Device[] = [];
   readonly #quantizations: (Quantization | undefined)[] = [];
 
-  constructor(where: string, trace: Trace, result: unknown) {
+  constructor(where: string, trace: Trace, result: unknown, { transform, writes: policy }: RecordingOptions = {}) {
     const results: Value[] = [];
     this.#result = mapTree(result, (leaf) => {
       if (!(leaf instanceof Tensor)) return leaf;
@@ -51,8 +63,11 @@ export class Recording {
       return OUTPUT;
     });
     const isLocal = (storage: Storage): boolean => trace.purpose !== "once" && trace.made(storage);
-    const targets = [...trace.written].filter((storage) => !storage.isTraced && !isLocal(storage));
-    const roots = trace.finish(results, targets);
+    const targets = [...trace.written].filter(
+      (storage) => policy !== "never" && !storage.isTraced && !isLocal(storage),
+    );
+    const finished = trace.finish(results, targets);
+    const roots = transform?.(finished) ?? finished;
     const { key, inputs } = fingerprint(roots);
     const pairs = roots.slice(results.length);
     const writes = targets.map((_, index) => ({ target: pairs[2 * index], value: pairs[2 * index + 1] }));
@@ -61,11 +76,12 @@ export class Recording {
     this.#device = trace.device;
     this.#sources = inputs.map((value) => sourceOf(value) as Source);
     const batched = [...inputs.keys()].filter((index) => isArgument(this.#sources[index]) && inputs[index].rank > 0);
-    this.#key = `${results.length} outputs, batch in ${batched}\n${key}`;
+    this.#key = `${results.length} outputs, batch in ${batched}, writes ${policy}\n${key}`;
     this.#computation = {
       inputs,
       outputs: roots.slice(0, results.length),
       writes,
+      writePolicy: policy === "never" ? undefined : policy,
       batched: batched.map((index) => inputs[index]),
     };
     this.#temporary = this.#sources.map((source) => source instanceof View && trace.made(source.storage));
@@ -74,34 +90,35 @@ export class Recording {
   run(where: string, args: readonly (View | number)[]): unknown {
     const feeds = this.#feeds(where, args);
     const program = programFor(this.#key, this.#device, {}, () => this.#computation);
-    return this.#resultOf(runProgram(program, where, feeds, this.#outputDevices));
+    return this.resultOf(runProgram(program, where, feeds, this.#outputDevices));
   }
 
-  /** A run whose phases are the caller's to carry out. It must be closed. */
-  open(where: string, args: readonly (View | number)[], setting: Setting): OpenRun<unknown> {
-    const { device = this.#device, scratch, viewFor, ...manner } = setting;
+  /** A run for `execute`. */
+  open(where: string, args: readonly (View | number)[], scratch: Scratch, placement?: Placement): Execution {
+    const { device = this.#device, oneThread, viewFor } = placement ?? {};
     const feeds = this.#feeds(where, args, viewFor);
-    const program = programFor(this.#key, device, manner, () => this.#computation);
+    const program = programFor(this.#key, device, { oneThread }, () => this.#computation);
     const devices = this.#outputDevices.map((own) => (own.kind === "cpu" ? own : device));
-    const { outputs, ...phases } = program.open(where, feeds, devices, scratch);
+    const execution = program.open(where, feeds, devices, scratch);
     const endLease = lease(program);
     const close = (): void => {
       endLease();
-      phases.close();
+      execution.close();
     };
-    return { ...phases, result: () => this.#resultOf(outputs()), close };
+    return { ...execution, close };
   }
 
-  #feeds(where: string, args: readonly (View | number)[], viewFor?: Setting["viewFor"]): Feed[] {
+  #feeds(where: string, args: readonly (View | number)[], viewFor?: Placement["viewFor"]): Feed[] {
     const { inputs } = this.#computation;
     return this.#sources.map((source, index) => {
       const given = isArgument(source) ? args[source.argument] : source;
-      const fed = viewFor && given instanceof View ? viewFor(given, this.#targets.has(given.storage)) : given;
-      return feedOf(where, fed, inputs[index].dtype);
+      if (typeof given === "number") return feedOf(where, given, inputs[index].dtype);
+      const live = withLiveCounter(given);
+      return feedOf(where, viewFor ? viewFor(live, this.#targets.has(given.storage)) : live, inputs[index].dtype);
     });
   }
 
-  #resultOf(outputs: readonly View[]): unknown {
+  resultOf(outputs: readonly View[]): unknown {
     let next = 0;
     return mapTree(this.#result, (leaf) =>
       leaf === OUTPUT ? wrap(outputs[next].quantizedAs(this.#quantizations[next++])) : leaf,
@@ -131,10 +148,6 @@ export class Recording {
     if (typeof was === "number" && typeof is === "number") return `the number ${was} has become ${is}`;
     return "it uses another tensor, or makes one from other data";
   }
-}
-
-function isArgument(source: Source): source is { readonly argument: number } {
-  return typeof source === "object" && "argument" in source;
 }
 
 function bytesOf(view: View): Uint8Array {

@@ -20,6 +20,16 @@ export type Source = View | number | { readonly argument: number };
 /** "once" is for a graph that runs now and is traced again next time; the others outlive their trace. */
 export type Purpose = "once" | "compile" | "export";
 
+/** Of a module's method. */
+export interface Call {
+  readonly module: object;
+  readonly args: readonly unknown[];
+}
+
+export function isArgument(source: unknown): source is { readonly argument: number } {
+  return typeof source === "object" && source !== null && "argument" in source;
+}
+
 let nextTraceId = 1;
 
 /** Records ops instead of running them. No tensor changes while it does. */
@@ -36,16 +46,15 @@ export class Trace {
   readonly watched = new Set<Storage>();
   /** The tensors from outside that the graph reads. */
   readonly captured = new Set<Storage>();
-  /** Values to put in the place of others, when the trace is finished. */
-  readonly substitutes = new Map<Value, Value>();
-  /** Applied to every node when the trace is finished. */
-  readonly rules: ((node: Value) => Value)[] = [];
-  /** For a part of a batch, int32 [first sample, samples], so that it draws the random numbers of those samples. */
-  part: View | undefined;
-  /** Hears that only our own code is expected from here on, and what the user's gave. It may throw to end the trace. */
-  onUserCodeEnd: ((result: unknown) => void) | undefined;
-  /** Whether a user's code ran after that all the same, as a gradient rule or a schedule does. */
-  hasLateUserCode = false;
+  /** The modules that the function has touched, and the calls of their methods that are under way. */
+  readonly modules = new Set<object>();
+  readonly running: Call[] = [];
+  /** For each captured tensor, the calls that were under way when it was read. */
+  readonly readers = new Map<Storage, Set<Call>>();
+  /** Whether a user's function ran inside our own code, as a gradient rule or a schedule does. */
+  ranUserCode = false;
+  /** See `refuse`. */
+  refusal: Error | undefined;
   readonly #current = new Map<Storage, Value>();
   readonly #inputs = new Map<string, Value>();
   readonly #guarded = new Map<object, Set<unknown>>();
@@ -71,6 +80,8 @@ export class Trace {
     const whole = this.#current.get(view.storage);
     if (whole) return rowsOf(whole, view);
     if (view.isTraced) throw escapedError(where);
+    const readers = this.readers.get(view.storage) ?? new Set();
+    for (const call of this.running) this.readers.set(view.storage, readers.add(call));
     return this.#capture(view);
   }
 
@@ -117,13 +128,10 @@ export class Trace {
     );
   }
 
-  endUserCode(result: unknown): void {
-    this.hasLateUserCode = false;
-    this.onUserCodeEnd?.(result);
-  }
-
-  noteUserCode(): void {
-    this.hasLateUserCode = true;
+  /** An error that may come from a stand-in. Under `compile` it waits until no argument has to be passed as itself. */
+  refuse(error: Error): void {
+    if (this.purpose !== "compile") throw error;
+    this.refusal ??= error;
   }
 
   /** True the first time that a property of an object is named. */
@@ -140,12 +148,10 @@ export class Trace {
     const whole = (storage: Storage): Value => this.#capture(new View(storage));
     const writes = targets.flatMap((storage) => [whole(storage), this.read("assign", new View(storage))]);
     // A slice is an input of its own, unless its storage is overwritten: the planner must see that they overlap.
-    return rewrite([...results, ...writes], (node, original) => {
-      const substitute = this.substitutes.get(original);
-      if (substitute) return substitute;
+    return rewrite([...results, ...writes], (node) => {
       const source = sourceOf(node);
       const overlaps = source instanceof View && !source.isWhole && this.written.has(source.storage);
-      return overlaps ? rowsOf(whole(source.storage), source) : this.rules.reduce((value, rule) => rule(value), node);
+      return overlaps ? rowsOf(whole(source.storage), source) : node;
     });
   }
 
@@ -175,6 +181,11 @@ let active: Trace | undefined;
 
 export function activeTrace(): Trace | undefined {
   return active;
+}
+
+/** Says that a user's function is being traced, whose JavaScript values may go stale. */
+export function noteUserCode(): void {
+  if (active) active.ranUserCode = true;
 }
 
 export function withTrace<T>(trace: Trace | undefined, body: () => T): T {

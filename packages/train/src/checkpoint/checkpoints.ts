@@ -1,9 +1,8 @@
 import { inOrder } from "@nodegrad/base/internal";
 import { type DType, empty, type Tensor } from "@nodegrad/tensor";
-import type { Engine } from "../engine.js";
-import { readRandom, writeRandom } from "../fit/position.js";
-import type { RunState } from "../fit/run.js";
-import { workLater } from "../work.js";
+import { workLater } from "@nodegrad/tensor/internal";
+import { type RunState, readRandom, writeRandom } from "../fit/position.js";
+import type { Learner } from "../learner.js";
 import { addCheckpoint, checkpointsIn } from "./folder.js";
 import { type Checkpoint, encodeCheckpoint, readCheckpoint, TENSOR_FILES } from "./format.js";
 import { asWriter } from "./writer.js";
@@ -13,41 +12,50 @@ export const DEFAULT_KEEP = 2;
 /** Takes everything as it is at the call. */
 export async function saveCheckpoint(
   where: string,
-  engine: Engine,
+  learner: Learner,
   run: RunState,
   folder: string,
   keep: number,
 ): Promise<void> {
-  const { tensors, values } = engine.objective.optimizer.state();
+  run.update?.();
+  learner.scriptOptions.begin();
+  const { tensors, values } = learner.objective.optimizer.state();
   const write = encodeCheckpoint(where, {
     state: {
       optimizer: values,
-      random: run.random ?? readRandom(),
-      goodSteps: engine.policy.goodSteps,
-      movesScale: engine.policy.movesScale,
+      random: run.random ?? learner.objective.random.use(readRandom),
+      scriptOptions: learner.scriptOptions.declared,
+      goodSteps: learner.policy.goodSteps,
+      movesScale: learner.policy.movesScale,
       position: run.position,
     },
-    tensors: { model: engine.weights(), optimizer: tensors, best: run.best ?? new Map() },
+    tensors: { model: learner.weights(), optimizer: tensors, best: run.best ?? new Map() },
   });
-  await asWriter(where, engine, folder, (path) => addCheckpoint(where, path, keep, write));
+  await asWriter(where, learner, folder, (path) => addCheckpoint(where, path, keep, write));
 }
 
 /** Changes everything, or on an error nothing. */
-export async function restoreCheckpoint(where: string, engine: Engine, folder: string): Promise<RunState> {
-  const { state, tensors } = await readOnFirstRank(where, engine, folder);
-  engine.checkIdle(where);
-  const { optimizer } = engine.objective;
+export async function restoreCheckpoint(where: string, learner: Learner, folder: string): Promise<RunState> {
+  const { state, tensors } = await readOnFirstRank(where, learner, folder);
+  learner.checkIdle(where);
+  const { optimizer } = learner.objective;
   const before = optimizer.state();
-  optimizer.loadState({ tensors: tensors.optimizer, values: state.optimizer });
+  const { options, commit } = learner.scriptOptions.merge(
+    state.optimizer.options,
+    state.scriptOptions,
+    where === "fit",
+  );
+  optimizer.loadState({ tensors: tensors.optimizer, values: { ...state.optimizer, options } });
   try {
-    engine.overwriteWeights(where, tensors.model);
+    learner.overwriteWeights(where, tensors.model);
   } catch (error) {
     optimizer.loadState(before);
     throw error;
   }
-  writeRandom(state.random);
-  engine.policy.goodSteps = state.goodSteps;
-  if (!state.movesScale) engine.policy.startScale();
+  learner.objective.random.use(() => writeRandom(state.random));
+  learner.policy.goodSteps = state.goodSteps;
+  if (!state.movesScale) learner.policy.startScale();
+  commit();
   return { position: state.position, best: tensors.best.size > 0 ? tensors.best : undefined };
 }
 
@@ -69,7 +77,7 @@ function readNewest(where: string, folder: string): Promise<Checkpoint> {
 type Outline = [path: string, shape: readonly number[], dtype: DType][];
 
 /** The other ranks get it from rank 0, and need not see its disk. */
-async function readOnFirstRank(where: string, { ranks }: Engine, folder: string): Promise<Checkpoint> {
+async function readOnFirstRank(where: string, { ranks }: Learner, folder: string): Promise<Checkpoint> {
   if (ranks.size === 1) return readNewest(where, folder);
   let read: Checkpoint | undefined;
   const { state, outlines } = await ranks.fromFirst(async () => {

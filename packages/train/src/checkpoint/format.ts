@@ -9,9 +9,10 @@ import { encodeSafetensors } from "@nodegrad/tensor/internal";
 import type { Position } from "../fit/position.js";
 import { fromJson, toJson } from "../json.js";
 import { checkpointsIn } from "./folder.js";
+import type { Declared } from "./script-options.js";
 
 const FORMAT = "nodegrad-checkpoint";
-const VERSION = 1;
+const VERSION = 2;
 const MANIFEST = "checkpoint.json";
 const STATE = "state.json";
 export const TENSOR_FILES = ["model", "optimizer", "best"] as const;
@@ -19,6 +20,8 @@ export const TENSOR_FILES = ["model", "optimizer", "best"] as const;
 export interface Checkpoint {
   readonly state: {
     readonly optimizer: OptimizerValues;
+    /** Not in version 1. */
+    readonly scriptOptions?: readonly Declared[];
     readonly random: readonly number[];
     /** Since the loss scale last changed. */
     readonly goodSteps: number;
@@ -86,16 +89,20 @@ async function readWhole(path: string): Promise<Checkpoint> {
     throw new Error(`${MANIFEST} is missing or damaged (${cause.message})`);
   });
   if (manifest?.format !== FORMAT) throw new Error(`${MANIFEST} is not one of nodegrad's`);
-  if (manifest.version !== VERSION)
-    throw new Error(`it has format version ${manifest.version}, and this release reads ${VERSION}. Upgrade nodegrad`);
+  if (manifest.version !== 1 && manifest.version !== VERSION)
+    throw new Error(
+      `it has format version ${manifest.version}, and this release reads up to ${VERSION}. Upgrade nodegrad`,
+    );
   for (const name of [...TENSOR_FILES.map((stem) => `${stem}.safetensors`), STATE]) {
     if ((await hashOf(join(path, name))) !== manifest.sha256?.[name])
       throw new Error(`${name} is damaged or was changed, since its checksum differs`);
   }
   const read = async (name: string): Promise<Map<string, Tensor>> =>
     (await loadSafetensors(join(path, `${name}.safetensors`))).tensors;
+  const state = await readJson<Checkpoint["state"]>(STATE);
+  if (manifest.version === 1) state.position.averagesBySamples = true;
   return {
-    state: await readJson(STATE),
+    state,
     tensors: { model: await read("model"), optimizer: await read("optimizer"), best: await read("best") },
   };
 }

@@ -1,9 +1,8 @@
 import { createHash } from "node:crypto";
 import { invalidArgument } from "@nodegrad/base/internal";
 import { NodegradError, Tensor } from "@nodegrad/tensor";
-import { mapTree } from "@nodegrad/tensor/internal";
+import { mapTree, workLater } from "@nodegrad/tensor/internal";
 import type { Ranks } from "../ranks.js";
-import { workLater } from "../work.js";
 
 /**
  * With `length`, progress shows the time left. With `state` and `loadState`, a checkpoint keeps whatever decides the
@@ -55,11 +54,19 @@ export function restoreState(batches: Batches<unknown>, states: readonly unknown
   if (state !== null) batches.loadState?.(state as never);
 }
 
+/** One for each tensor. */
+export function hashesOf(batch: unknown): string[] {
+  const hashes: string[] = [];
+  const add = (tensor: Tensor): number =>
+    hashes.push(createHash("sha256").update(tensor.copyTo("cpu").data()).digest("hex"));
+  mapTree(batch, (leaf) => leaf instanceof Tensor && add(leaf));
+  return hashes;
+}
+
 /** Taking a share of batches that differ would drop data silently. */
 export async function checkAlike(batch: unknown, ranks: Ranks): Promise<void> {
-  const hash = createHash("sha256");
-  mapTree(batch, (leaf) => leaf instanceof Tensor && hash.update(leaf.copyTo("cpu").data()));
-  if (new Set(await workLater(ranks.gather(hash.digest("hex")))).size > 1) throw unlike("their first batches differ");
+  if (new Set(await workLater(ranks.gather(hashesOf(batch).join()))).size > 1)
+    throw unlike("their first batches differ");
 }
 
 export function unlike(difference: string): NodegradError {

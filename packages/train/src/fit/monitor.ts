@@ -17,9 +17,14 @@ function scoresOf(history: readonly EpochSummary[], { monitor }: Monitoring): nu
   });
 }
 
-export function isLastTheBest(history: readonly EpochSummary[], options: Monitoring): boolean {
-  const scores = scoresOf(history, options);
-  return scores.slice(0, -1).every((score) => scores[scores.length - 1] < score);
+/** Throws if the monitored metric is not among an epoch's. */
+export function checkMonitor(summary: EpochSummary, options: Monitoring): void {
+  scoresOf([summary], options);
+}
+
+/** From 1. Of equal ones, the first. */
+export function bestEpochOf(history: readonly EpochSummary[], options: Monitoring): number {
+  return scoresOf(history, options).reduce((best, score, at, all) => (score < all[best] ? at : best), 0) + 1;
 }
 
 export function hasStalled(history: readonly EpochSummary[], options: Monitoring): boolean {

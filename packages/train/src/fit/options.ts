@@ -17,8 +17,11 @@ export interface CheckpointOptions {
   readonly folder: string | URL;
   /** And also after this many steps. */
   readonly everySteps?: number;
-  /** Go on from the folder's newest checkpoint, if it has one. Otherwise one that is there is an error. Default false. */
-  readonly resume?: boolean;
+  /**
+   * Go on from the folder's newest checkpoint, if it has one. Otherwise one that is there is an error. Default false.
+   * With "inexact", it goes on in mid-epoch even if the data now comes in another order.
+   */
+  readonly resume?: boolean | "inexact";
   /** How many of the newest stay. Default 2. */
   readonly keep?: number;
 }
@@ -89,7 +92,7 @@ export function checkFitOptions<Batch>(source: BatchSource<Batch>, options: FitO
   if (checkpoint !== undefined) {
     checkOptions(`${WHERE}: checkpoint`, checkpoint, ["folder", "everySteps", "resume", "keep"]);
     filePath(`${WHERE}: checkpoint`, checkpoint.folder);
-    flag(WHERE, "checkpoint.resume", checkpoint.resume ?? false);
+    if (checkpoint.resume !== "inexact") flag(WHERE, "checkpoint.resume", checkpoint.resume ?? false);
     for (const name of ["everySteps", "keep"] as const)
       wholeNumber(WHERE, `checkpoint.${name}`, checkpoint[name] ?? 1, 1);
   }

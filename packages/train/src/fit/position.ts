@@ -1,6 +1,17 @@
-import { tensor } from "@nodegrad/tensor";
+import { type Tensor, tensor } from "@nodegrad/tensor";
 import { randomCounter } from "@nodegrad/tensor/internal";
-import { type EpochSummary, meansOf, type Tally } from "../summary.js";
+import { type EpochSummary, type Evaluation, meansOf, type Tally } from "../summary.js";
+import type { SavedLoader } from "./loaders.js";
+
+/** What a checkpoint takes from a run. */
+export interface RunState {
+  readonly position: Position;
+  best?: ReadonlyMap<string, Tensor>;
+  /** The random stream after the last step, while the data may have drawn from it since. */
+  random?: readonly number[];
+  /** While `fit` runs, this brings the rest up to date. */
+  update?: () => void;
+}
 
 /** How far a run has come. It is plain data, as it goes into checkpoints. */
 export interface Position {
@@ -8,6 +19,15 @@ export interface Position {
   readonly history: EpochSummary[];
   /** What the next pass over the data goes on from: one state for all ranks, or one for each. */
   sources: unknown[];
+  /** The same for the validation data. */
+  validation?: unknown[];
+  loaders?: SavedLoader[];
+  /** Whether the last epoch ended in the middle of a loader's pass, which only going through the data again restores. */
+  hasOpenPass?: boolean;
+  /** As a run that began in format version 1 does, so that its epochs stay comparable with one another. */
+  averagesBySamples?: boolean;
+  /** The epoch whose weights were kept as the best. */
+  bestEpoch?: number;
   /** The epoch under way. `sources` is then from its start. */
   current?: EpochPosition;
 }
@@ -20,14 +40,23 @@ export interface EpochPosition {
    * first checkpoints of format version 1 lack it.
    */
   readonly strides?: [times: number, change: number[]][];
+  /** A hash of each tensor in the first batch. */
+  firstBatch?: string[];
   readonly tally: Tally;
   steps: number;
   skipped: number;
   seconds: number;
 }
 
-export function summaryOf({ history }: Position, { tally, steps, skipped, seconds }: EpochPosition): EpochSummary {
-  return { epoch: history.length + 1, ...meansOf(tally), steps, skipped, seconds };
+export function evaluationOf({ averagesBySamples }: Position, { sums, samples }: Tally): Evaluation {
+  return meansOf({
+    samples,
+    sums: averagesBySamples ? sums.map(([name, total, count]) => [name, total, count]) : sums,
+  });
+}
+
+export function summaryOf(position: Position, { tally, steps, skipped, seconds }: EpochPosition): EpochSummary {
+  return { epoch: position.history.length + 1, ...evaluationOf(position, tally), steps, skipped, seconds };
 }
 
 /** Notes that the stream went from one state to another between two requests for a batch. */

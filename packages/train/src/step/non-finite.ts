@@ -1,7 +1,7 @@
 import type { Optimizer } from "@nodegrad/optimizers";
 import { NodegradError } from "@nodegrad/tensor";
 import { WHERE } from "./objective.js";
-import type { Outcome } from "./stepper.js";
+import type { Outcome } from "./step.js";
 
 /** PyTorch's `GradScaler` has the same. */
 const FIRST_SCALE = 2 ** 16;

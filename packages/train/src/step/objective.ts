@@ -1,6 +1,5 @@
 import { describe, isRecord } from "@nodegrad/base/internal";
 import {
-  check,
   commonDType,
   countOf,
   formatType,
@@ -13,25 +12,26 @@ import { inMode } from "@nodegrad/layers/internal";
 import { Adam, AdamW, type Optimizer, RMSprop, SGD } from "@nodegrad/optimizers";
 import { NodegradError, type SelectedRows, Tensor, type Trainable } from "@nodegrad/tensor";
 import {
-  activeTrace,
   checkSynchronous,
-  compileInPhases,
   compose,
   deviceOf,
+  Executable,
+  type ExecutableOptions,
   gradientMap,
-  type OpenRun,
-  ofParameters,
-  type Setting,
-  type Trace,
+  noteUserCode,
+  RandomGenerator,
+  refuseLooseParameters,
+  registerTrained,
+  type Staged,
+  watchParameters,
 } from "@nodegrad/tensor/internal";
 import { adaptBatch, type Conversions } from "@nodegrad/transform/internal";
+import type { Scalars } from "./report.js";
 
 /** A scalar loss, alone or beside scalar metrics. */
 export type LossResult = Tensor | { readonly loss: Tensor; readonly [metric: string]: Tensor };
 export type Precision = "float32" | "float16" | "bfloat16";
 export type Gradients = ReadonlyMap<string, Tensor | SelectedRows>;
-/** The loss and the metrics. */
-export type Scalars<T> = Record<string, T>;
 
 export const WHERE = "Trainer";
 
@@ -45,25 +45,36 @@ export interface ObjectiveParts {
   readonly precision: Precision;
 }
 
-/** The pieces of a step that are traced. */
+/** The pieces that a step is traced from: forward, backward and update. */
 export class Objective {
   readonly model: Trainable;
   readonly optimizer: Optimizer;
+  readonly random: RandomGenerator = new RandomGenerator();
+  /** All that `compile` has made. */
+  readonly executables: Pick<Executable<never, unknown>, "refresh" | "verify">[] = [];
   readonly #parts: ObjectiveParts;
 
   constructor(parts: ObjectiveParts) {
     this.model = parts.model;
     this.optimizer = parts.optimizer;
     this.#parts = parts;
+    registerTrained(WHERE, parts.model);
   }
 
   /** Compiles a function of the pieces below, which sees the model in one mode. */
   compile<Args extends unknown[], Result>(
-    training: boolean,
-    fn: (trace: Trace, ...args: Args) => Result,
-  ): (setting: Setting, ...args: Args) => OpenRun<Result> {
-    const open = compileInPhases(WHERE, (...args: Args) => fn(activeTrace() as Trace, ...args));
-    return (setting, ...args) => inMode(this.model, training, () => open(setting, ...args));
+    mode: "training" | "evaluation",
+    writes: ExecutableOptions["writes"],
+    fn: (...args: Args) => Staged<Result>,
+  ): Executable<Args, Result> {
+    const [{ precision }, isTraining] = [this.#parts, mode === "training"];
+    const executable = new Executable(WHERE, fn, {
+      writes,
+      transform: isTraining && precision !== "float32" ? narrowProducts(precision) : undefined,
+      around: (body) => this.random.use(() => inMode(this.model, isTraining, body)),
+    });
+    this.executables.push(executable);
+    return executable;
   }
 
   measure(batch: unknown): Scalars<Tensor> {
@@ -72,56 +83,42 @@ export class Objective {
     return scalarsOf(checkSynchronous(WHERE, loss(adapted as never)));
   }
 
-  /** The gradients are those of the loss times the weight and the optimizer's loss scale. */
-  differentiate(trace: Trace, batch: unknown, weight?: Tensor): { scalars: Scalars<Tensor>; gradients: Gradients } {
-    const { model, optimizer, precision } = this.#parts;
-    if (precision !== "float32") trace.rules.push(narrowProducts(precision));
-    let scalars: Scalars<Tensor> = {};
-    const scaledLoss = (): Tensor => {
-      scalars = this.measure(batch);
-      this.beforeOptimizer(trace, scalars);
-      const scaled = optimizer.scaleLoss(scalars.loss);
-      return weight ? scaled.mul(weight.cast(scaled.dtype)) : scaled;
+  /** `measure`, with the backward pass to follow. That gives the gradients of a loss times the optimizer's loss scale. */
+  forward(batch: unknown): { scalars: Scalars<Tensor>; backward: (loss: Tensor) => Gradients } {
+    const { model, optimizer } = this.#parts;
+    const gradientsOf = watchParameters(WHERE, model, true);
+    const backward = (loss: Tensor): Gradients => {
+      const gradients = gradientMap(WHERE, gradientsOf(optimizer.scaleLoss(loss)).grads);
+      if (gradients.size === 0) {
+        const problem = "the model has no parameters to train that the loss depends on.";
+        const advice =
+          "Is it the same model, is any part unfrozen, and were they made with parameter() in fields that are not #private?";
+        throw new NodegradError("INVALID_ARGUMENT", WHERE, `${problem} ${advice}`);
+      }
+      refuseLooseParameters(WHERE, loss);
+      return gradients;
     };
-    const gradients = gradientMap(WHERE, ofParameters(WHERE, trace, model, scaledLoss, true).grads);
-    if (gradients.size > 0) return { scalars, gradients };
-    const advice =
-      "Is it the same model, is any part unfrozen, and were they made with parameter() in fields that are not #private?";
-    throw new NodegradError(
-      "INVALID_ARGUMENT",
-      WHERE,
-      `the model has no parameters to train that the loss depends on. ${advice}`,
-    );
+    return { scalars: this.measure(batch), backward };
   }
 
-  /** Our own optimizers cannot go stale, so a trace that looks for stale values need not go on from here. */
-  beforeOptimizer(trace: Trace, result?: unknown): void {
-    if (OUR_OPTIMIZERS.includes(this.optimizer.constructor)) trace.endUserCode(result);
-  }
-
-  /** Updates the model, and gives an empty tensor that must be returned, since it carries the check of the gradients. */
-  update(gradients: Gradients, loss?: Tensor): Tensor {
+  /** Updates the model. It gives the sum of all the gradients' elements, which is finite only if they all are. */
+  update(gradients: Gradients): Tensor {
+    if (!OUR_OPTIMIZERS.includes(this.optimizer.constructor)) noteUserCode();
     const values = Array.from(gradients.values(), (gradient) =>
       gradient instanceof Tensor ? gradient : gradient.value,
     );
-    const options = { device: values[0].device, exact: true };
     return withOrigin({ owner: "update" }, () => {
-      const checked = compose("checkedFinite", loss ? [loss, ...values] : values, undefined, checkedSum, options);
+      const total = compose("sumOfAll", values, undefined, sumOfAll, { device: values[0].device, exact: true });
       this.optimizer.update(this.model, gradients, { scaled: true });
-      return checked;
+      return total;
     });
   }
 }
 
-/** A sum is finite only if all its terms are. */
-function checkedSum(values: readonly Value[]): Value {
-  const total = values
+function sumOfAll(values: readonly Value[]): Value {
+  return values
     .map((value) => ops.sum(ops.cast(value, commonDType(value.dtype, "float32"))))
     .reduce((a, b) => ops.add(a, b));
-  const failure = { code: "NOT_FINITE", where: WHERE, problem: "" } as const;
-  const checked = check(total, ops.logicalNot(ops.isFiniteNumber(total)), failure);
-  // Nothing of it is fetched from a GPU.
-  return ops.broadcastTo(checked, [0]);
 }
 
 function scalarsOf(result: unknown): Scalars<Tensor> {
@@ -143,8 +140,4 @@ function scalarsOf(result: unknown): Scalars<Tensor> {
     throw new NodegradError("SHAPE_MISMATCH", WHERE, `"${name}" must be a Tensor of one number, but is ${found}.`);
   }
   return result as Scalars<Tensor>;
-}
-
-export function readScalars(scalars: Scalars<Tensor>): Scalars<number> {
-  return Object.fromEntries(Object.entries(scalars).map(([name, value]) => [name, value.item()]));
 }

@@ -1,6 +1,6 @@
 import { SelectedRows, Tensor, zeros } from "@nodegrad/tensor";
+import type { Work } from "@nodegrad/tensor/internal";
 import type { Ranks } from "../ranks.js";
-import type { Work } from "../work.js";
 
 /** For each path, the terms whose sum is its gradient. */
 export type Terms = Map<string, (Tensor | SelectedRows)[]>;

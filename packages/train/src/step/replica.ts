@@ -1,6 +1,7 @@
 import { allDevices, excludedDevices, isLocked, whyUnusable } from "@nodegrad/device";
+import type { GradientSums } from "@nodegrad/optimizers/internal";
 import { type Device, type Tensor, zeros } from "@nodegrad/tensor";
-import { randomCounter, Scratch, type Setting, type View, viewOf, wrap } from "@nodegrad/tensor/internal";
+import { type Placement, randomCounter, type View, viewOf, wrap } from "@nodegrad/tensor/internal";
 
 type Storage = View["storage"];
 
@@ -9,17 +10,16 @@ type Storage = View["storage"];
  * own. So replicas cannot race, and the model changes only when the whole step has succeeded.
  */
 export class Replica {
-  readonly #scratch = new Scratch();
   readonly #copies = new WeakMap<Storage, Tensor>();
   /** This step's: the copies in use, by their originals, and tensors brought from another GPU. */
   readonly #assigned = new Map<Storage, { readonly original: Tensor; readonly copy: Tensor }>();
   readonly #brought = new Map<string, View>();
-  readonly #isSum: (view: View) => boolean;
+  readonly #sums: GradientSums;
   readonly #adds: boolean;
 
-  /** `isSum` tells the sums of gradients. With `adds` they start each step at 0, and otherwise are overwritten. */
-  constructor(isSum: (view: View) => boolean, adds: boolean) {
-    this.#isSum = isSum;
+  /** With `adds`, the sums of gradients start each step at 0, and otherwise are overwritten. */
+  constructor(sums: GradientSums, adds: boolean) {
+    this.#sums = sums;
     this.#adds = adds;
   }
 
@@ -30,10 +30,10 @@ export class Replica {
   }
 
   /** For the next micro-batch, which starts from the step's place in the random stream. */
-  setting(device: Device, oneThread: boolean): Setting {
+  placement(device: Device, oneThread: boolean): Placement {
     this.#assigned.delete(viewOf(randomCounter()).storage);
     const viewFor = (view: View, isAssigned: boolean): View => this.#viewFor(view, isAssigned, device);
-    return { scratch: this.#scratch, device, oneThread, speculative: true, viewFor };
+    return { device, oneThread, viewFor };
   }
 
   /** Its copy of a tensor, if it assigned to that in this step. */
@@ -43,7 +43,7 @@ export class Replica {
 
   /** What the loss function itself assigned to. */
   sideEffects(): { readonly original: Tensor; readonly copy: Tensor }[] {
-    return [...this.#assigned.values()].filter(({ original }) => !this.#isSum(viewOf(original)));
+    return [...this.#assigned.values()].filter(({ original }) => !this.#sums.holds(viewOf(original)));
   }
 
   #viewFor(view: View, isAssigned: boolean, device: Device): View {
@@ -64,12 +64,12 @@ export class Replica {
     const copy =
       known?.device === device
         ? known
-        : this.#isSum(view)
+        : this.#sums.holds(view)
           ? zeros(view.shape, { dtype: view.dtype, device })
           : original.copyTo(device);
     this.#copies.set(view.storage, copy);
     if (copy !== known) return copy;
-    if (!this.#isSum(view)) return copy.assign(original);
+    if (!this.#sums.holds(view)) return copy.assign(original);
     if (this.#adds && device.kind === "cpu")
       viewOf(copy)
         .array("Trainer")

@@ -4,7 +4,7 @@ import { NodegradError, Tensor } from "@nodegrad/tensor";
 import { mapTree } from "@nodegrad/tensor/internal";
 import { WHERE } from "./objective.js";
 
-/** A misspelt name would let its field be cut, unnoticed where it is as long as the batch. */
+/** A misspelt name would let its field be split, unnoticed where it is as long as the batch. */
 function requireFields(batch: unknown, shared: readonly string[]): void {
   if (shared.length === 0) return;
   const fields =
@@ -45,13 +45,13 @@ export function samplesIn(batch: unknown, shared: readonly string[]): number | u
 }
 
 /** The length of them all. */
-export function samplesToCut(batch: unknown, shared: readonly string[]): number {
+export function samplesToSplit(batch: unknown, shared: readonly string[]): number {
   requireFields(batch, shared);
   let first: { field: string; shape: readonly number[] } | undefined;
   mapSampled(batch, shared, ({ shape }, field) => {
     first ??= { field, shape };
     if (shape[0] === first.shape[0]) return;
-    const problem = `the batch is cut along axis 0, but "${first.field}" is ${formatShape(first.shape)} and "${field}" is ${formatShape(shape)}.`;
+    const problem = `the batch is split along axis 0, but "${first.field}" is ${formatShape(first.shape)} and "${field}" is ${formatShape(shape)}.`;
     throw new NodegradError(
       "SHAPE_MISMATCH",
       WHERE,
@@ -59,23 +59,23 @@ export function samplesToCut(batch: unknown, shared: readonly string[]): number 
     );
   });
   if (first !== undefined && first.shape[0] > 0) return first.shape[0];
-  throw new NodegradError("SHAPE_MISMATCH", WHERE, "the batch is cut along axis 0, but has no tensor with any rows.");
+  throw new NodegradError("SHAPE_MISMATCH", WHERE, "the batch is split along axis 0, but has no tensor with any rows.");
 }
 
-export interface Part {
+export interface MicroBatch {
   readonly data: unknown;
   readonly first: number;
   readonly samples: number;
 }
 
 /** Part `index` of `count`, whose sizes differ by 1 at most. With fewer samples than parts, the last are undefined. */
-export function partOf(
+export function microBatchOf(
   batch: unknown,
   shared: readonly string[],
   total: number,
   index: number,
   count: number,
-): Part | undefined {
+): MicroBatch | undefined {
   const [least, longer] = [Math.floor(total / count), total % count];
   const [first, samples] = [index * least + Math.min(index, longer), least + Number(index < longer)];
   return samples === 0

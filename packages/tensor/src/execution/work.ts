@@ -1,5 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { holdReaders, type Job, runSideBySide } from "@nodegrad/tensor/internal";
+import { holdReaders } from "../storage.js";
+import { runSideBySide } from "./jobs.js";
+import type { Job } from "./program.js";
 
 /** Something to wait for: by blocking, or with the event loop running. */
 interface Task {
@@ -7,7 +9,7 @@ interface Task {
   later(): Promise<void> | undefined;
 }
 
-/** A step is written once, as a generator of what it waits for. `step` drives it by blocking, and `fit` does not. */
+/** Work is written once, as a generator of what it waits for. `workNow` drives it by blocking, and `workLater` does not. */
 export type Work<T> = Generator<Task, T, void>;
 
 export function workNow<T>(work: Work<T>): T {

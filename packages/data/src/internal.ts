@@ -1,0 +1,1 @@
+export { observingPasses, type PassObserver } from "./passes.js";
