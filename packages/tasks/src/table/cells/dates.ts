@@ -64,7 +64,7 @@ function midnight(text: string, format: string): number {
 /** Around a month's name, any punctuation is a space. Only in Jan-24 does the hyphen tell a year from a day. */
 function plainDay(text: string): string {
   if (!/[a-z]/.test(text)) return text.replaceAll(". ", ".");
-  const words = text.replace(/(?<=\d)(?:st|nd|rd|th)\b/, "").replace(/sept\b/, "sep");
+  const words = text.replace(/(?<=\d)(?:st|nd|rd|th)\b/, "").replace(/(?<=sep)t\b|(?<=feb)r\b/, "");
   return /^[a-z]+-\d\d$/.test(words)
     ? words
     : words.replaceAll(/[-\s/.,]+|(?<=^\d\d)(?=[a-z]{3}\d)|(?<=^\d\d[a-z]{3})(?=\d)/g, " ");
@@ -118,7 +118,7 @@ export function isTimeAlone(cell: Cell): boolean {
 
 /** For a cell that `readDate` reads: what its clock is ahead of UTC, in milliseconds. */
 export function offsetOf(cell: Cell): number {
-  return typeof cell === "string" && /:.*[+-]/.test(cell) && !isTimeAlone(cell) ? partsOf(cell)[2] : 0;
+  return typeof cell === "string" && /[+-]\d\d:?\d*\s*$/.test(cell) && cell.includes(":") && !isTimeAlone(cell) ? partsOf(cell)[2] : 0;
 }
 
 /**

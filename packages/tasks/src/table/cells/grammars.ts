@@ -21,7 +21,7 @@ export const GRAMMARS: Grammars = {
 export const KNOWN_DATES: Grammar = { ...GRAMMARS.date, read: readKnownDate };
 
 const DATE_IN_VERSION_1 =
-  /^\s*(?:[a-z]+,?\s+)?(?:\d+[-/.]\s?\d+[-/.]\s?\d|\d{4}-\d\d(?!\d)|\d\d?\S{0,2}[-\s][a-z]+\.?,?[-\s]\d|[a-z]+\.?\s+\d\d?\S{0,3}\s+\d{4})/i;
+  /^\s*(?:[a-z]+,?\s+)?(?:\d+[-/.]\d+[-/.]\d|\d\d?\.\s?\d\d?\.\s?\d{4}|\d{4}-\d\d(?!\d)|\d\d?\S{0,2}[-\s][a-z]+\.?,?[-\s]\d|[a-z]+\.?\s+\d\d?\S{0,3}\s+\d{4})/i;
 const version1 = {
   unitOf: () => "",
   isMissing: (cell: Cell) => isMissing(cell) && !/^\s*(#(?!n\/a)|[+-]?inf|0)|\p{Sc}/iu.test(String(cell)),

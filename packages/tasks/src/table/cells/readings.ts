@@ -55,16 +55,16 @@ export function isRead(value: number | Readings): boolean {
 
 export function survey(column: Column, rows: number, grammar: Grammar): Survey {
   const units = new Map<string, number>();
+  let bare = 0;
   const values = new Float64Array(rows).fill(Number.NaN);
   const [ambiguous, conventions]: [number[], Set<Convention>] = [[], new Set()];
   let [missing, unreadable, firstUnreadable]: [number, number, number | undefined] = [0, 0, undefined];
   for (let row = 0; row < rows; row++) {
     const cell = column.at(row);
     let value = grammar.read(cell);
-    if (isRead(value)) {
-      const unit = grammar.unitOf(cell);
-      units.set(unit, (units.get(unit) ?? 0) + 1);
-    }
+    const unit = isRead(value) ? grammar.unitOf(cell) : undefined;
+    if (unit) units.set(unit, (units.get(unit) ?? 0) + 1);
+    else if (unit === "") bare++;
     if (typeof value !== "number") {
       const [first, second] = value;
       if (Number.isNaN(first) !== Number.isNaN(second)) conventions.add(Number.isNaN(first) ? 1 : 0);
@@ -79,7 +79,7 @@ export function survey(column: Column, rows: number, grammar: Grammar): Survey {
     else [unreadable, firstUnreadable] = [unreadable + 1, firstUnreadable ?? row];
   }
   // A currency is often written in some rows only.
-  if ([...units.keys()].every((unit) => unit === "" || isCurrency(unit))) units.delete("");
+  if (bare > 0 && ![...units.keys()].every(isCurrency)) units.set("", bare);
   const [unit] = [...units].reduce((most, next) => (next[1] > most[1] ? next : most), ["", 0]);
   if (units.size <= 1)
     return { values, readable: rows - missing - unreadable, unreadable, firstUnreadable, ambiguous, conventions, unit };

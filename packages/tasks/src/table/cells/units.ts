@@ -10,7 +10,7 @@ const SPELLINGS = new Map(
   ),
 );
 const CURRENCY_FIRST = /^([(+-]?)([A-Z]{3}(?=\s)|[A-Z]{1,2}\p{Sc})\s*([(+-]?[\d.,].*)$/u;
-const UNIT_LAST = /^(.*[\d)])\s*([\p{L}°][\p{L}°/·²³]{0,11}[23]?)\.?$/u;
+const UNIT_LAST = /^([^\p{L}:]*[\d)])\s*([\p{L}°][\p{L}°/·²³]{0,11}[23]?)\.?$/u;
 /** These change what the number means: a magnitude, an ordinal, or half of the day. */
 const NO_UNIT = /^([kKMB]|[bm]n|MM|(thousand|million|billion|lakh|crore)s?|st|nd|rd|th|[ap]m|[AP]M)$/;
 
@@ -27,9 +27,18 @@ export function isCurrency(unit: string): boolean {
   return CURRENCIES.has(unit) || /\p{Sc}/u.test(unit);
 }
 
+/** Most cells are, and this is far quicker than a regular expression. */
+function isBare(cell: string): boolean {
+  for (let place = 0; place < cell.length; place++) {
+    const code = cell.charCodeAt(place);
+    if (code < 0x2c || code > 0x3a) return false;
+  }
+  return true;
+}
+
 /** Undefined unless a unit or a currency's code stands beside a number. */
 function split(cell: Cell): [amount: string, unit: string] | undefined {
-  if (typeof cell === "number" || cell.length > LONGEST || !/[^\d.,-]/.test(cell)) return undefined;
+  if (typeof cell === "number" || cell.length > LONGEST || isBare(cell)) return undefined;
   const first = CURRENCY_FIRST.exec(cell.trim());
   if (first && isCurrency(first[2])) return [first[1] + first[3], first[2]];
   const last = UNIT_LAST.exec(cell.trim());
@@ -43,7 +52,7 @@ export function readAmount(cell: Cell): number | Readings {
 
 /** For a cell that `readAmount` reads. Empty for a bare number. */
 export function unitOf(cell: Cell): string {
-  if (typeof cell === "number" || !/[^\d.,-]/.test(cell)) return "";
+  if (typeof cell === "number" || isBare(cell)) return "";
   const written = split(cell)?.[1] ?? /\p{Sc}/u.exec(cell)?.[0];
   return written ? unitNamed(written) : "";
 }

@@ -9,6 +9,10 @@ interface Store<Item> {
   at(row: number): Cell | undefined;
 }
 
+function isSameName(cell: string, name: string): boolean {
+  return cell.length >= name.length && tidy(cell).toLowerCase() === name.toLowerCase();
+}
+
 /** Gathers the rows below a header, for delimited text and sheets alike. */
 export class Grid<Item extends Cell> {
   /** Up to the last column that has one. */
@@ -50,10 +54,6 @@ export class Grid<Item extends Cell> {
 
   /** In a single column, the header's name is a text like any other. */
   #repeatsHeader(cells: readonly Item[]): boolean {
-    const isSame = (name: string, index: number): boolean => {
-      const text = String(cells[index]);
-      return text.length >= name.length && tidy(text).toLowerCase() === name.toLowerCase();
-    };
-    return this.names.length > 1 && this.names.every(isSame);
+    return this.names.length > 1 && this.names.every((name, index) => isSameName(String(cells[index]), name));
   }
 }
