@@ -70,6 +70,11 @@ describe("a workbook", () => {
     expect(warnings).toEqual([expect.stringMatching(/right of the header/)]);
   });
 
+  test("gives a date that is stored as text as it is written", async () => {
+    const { rows } = await read(edited(/(r="C4"[^>]*)t="n"><v>\d+/, '$1t="d"><v>2024-03-05T08:00'));
+    expect(rows[0][1]).toBe("2024-03-05T08:00");
+  });
+
   test("with two sheets that fit needs the name of one", async () => {
     await expectRejection(read(BOOK, "crew"), "BAD_FILE", /"North", "South".*--sheet/);
     await expectRejection(read(BOOK, "crew", { sheet: "West" }), "BAD_FILE", /no sheet "West".*"North"/);

@@ -58,7 +58,7 @@ test.each([
 });
 
 test("a few sizes in different units are categories", () => {
-  expect(read([...many((n) => `${32 << (n % 3)}GB`), "1TB"]).kind).toBeUndefined();
+  expect(read([...many((n) => `${32 << (n % 3)}GB`), "1TB"])).toEqual({ kind: undefined, warnings: [] });
 });
 
 test("a resumed run of version 1 finds text where it did", () => {

@@ -2,6 +2,7 @@ import { counted, figure, option, quoted, quotedList } from "../run/words.js";
 import { DAY, writeTime } from "./cells/dates.js";
 import { TIME_OF_DAY } from "./cells/grammars.js";
 import type { CellReader, Kind } from "./cells/reader.js";
+import { isCurrency } from "./cells/units.js";
 import type { Feature } from "./features.js";
 import type { Candidate, Repeats } from "./repeats.js";
 import type { Rules } from "./rules.js";
@@ -39,8 +40,8 @@ export function kindOf(reader: CellReader, column: Column, remedy: string, warn:
     const unlike = `${reader.fault(column, kind)}, unlike ${counted(readable, "other cell")} there`;
     const error = (ending: string) => cellError(reader.table, column, firstUnreadable, `${unlike}${ending}`);
     // "64GB" beside "1TB", or "2 years" beside "10+ years", are categories if they are few.
-    if (readable >= NEARLY_ALL * (readable + unreadable) && !(unit && hasFewValues(reader.table, column)))
-      throw error(`. Correct it, or ${remedy}.`);
+    if (unit && !isCurrency(unit) && hasFewValues(reader.table, column)) return undefined;
+    if (readable >= NEARLY_ALL * (readable + unreadable)) throw error(`. Correct it, or ${remedy}.`);
     // A warning goes into the report, so it does not quote what may be somebody's address.
     if (readable >= unreadable) {
       const place = `row ${reader.table.rowNumbers[firstUnreadable]}, column ${quoted(column.name)}`;

@@ -118,7 +118,9 @@ export function isTimeAlone(cell: Cell): boolean {
 
 /** For a cell that `readDate` reads: what its clock is ahead of UTC, in milliseconds. */
 export function offsetOf(cell: Cell): number {
-  return typeof cell === "string" && /[+-]\d\d:?\d*\s*$/.test(cell) && cell.includes(":") && !isTimeAlone(cell) ? partsOf(cell)[2] : 0;
+  return typeof cell === "string" && /[+-]\d\d:?\d*\s*$/.test(cell) && cell.includes(":") && !isTimeAlone(cell)
+    ? partsOf(cell)[2]
+    : 0;
 }
 
 /**

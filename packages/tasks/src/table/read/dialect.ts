@@ -44,9 +44,10 @@ function firstRows(bytes: Buffer, options: Options): { rows: string[][]; offsets
 /** TSV by its standard has no quoting, and a spreadsheet's has. A stray quote among whole lines shows the former. */
 function quotesNothing(text: string): boolean {
   const tabsIn = (line: string): number => line.split("\t").length - 1;
-  const tabs = tabsIn(text.split(/[\r\n]/, 1)[0]);
+  const tabs = tabsIn(text.split(/[\r\n]/, 1)[0].trimEnd());
   if (text.startsWith('"') || !(tabs > 0 ? STRAY_QUOTE : QUOTED_FIRST_WORDS).test(text)) return false;
-  return text.split(/[\r\n]/).every((line) => tabsIn(line) === tabs || isBlank(line) || line.startsWith("#"));
+  const isWhole = (line: string): boolean => tabsIn(line) >= tabs && tabsIn(line.trimEnd()) <= tabs;
+  return text.split(/[\r\n]/).every((line) => isWhole(line) || isBlank(line) || line.startsWith("#"));
 }
 
 /** As R writes them. An unquoted comma in each row makes it a cell longer too, so commas need more proof. */

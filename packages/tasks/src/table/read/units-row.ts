@@ -23,13 +23,15 @@ export function withoutUnitsRow(table: Table, warn: (message: string) => void): 
   if (first < 0 || columns.some((column) => isValue(column.at(first)))) return table;
   const sample = rowNumbers.slice(first + 1, first + ROWS_SEARCHED);
   const [units, others]: [Map<number, string>, string[]] = [new Map(), []];
+  // A dash says that there is no unit. Were it a missing value, the row's blank cells would have one too.
+  const hasBlanks = columns.some((column) => isBlank(column.at(first)));
   for (const [index, column] of columns.entries()) {
     const word = String(column.at(first));
-    if (isMissing(word)) continue;
+    if (isMissing(word) && !(word === "-" && hasBlanks)) continue;
     const below = sample.map((_, place) => column.at(first + 1 + place)).filter((cell) => !isMissing(cell));
     if (word.length > LONGEST || below.includes(word)) return table;
     if (below.length > 0 && below.every(isValue)) units.set(index, word);
-    else others.push(word);
+    else if (word !== "-") others.push(word);
   }
   // One word among numbers may as well be a mistake in a row of data.
   const words = [...units.values(), ...others];
@@ -41,7 +43,10 @@ export function withoutUnitsRow(table: Table, warn: (message: string) => void): 
     columns: columns.map((column, index) => ({
       ...column,
       at: (row) => column.at(row < first ? row : row + 1),
-      unit: units.get(index)?.replace(/^[[(](.*)[\])]$/, "$1"),
+      unit: units
+        .get(index)
+        ?.replace(/^[[(](.*)[\])]$/, "$1")
+        .replace(/^-$/, ""),
     })),
   };
 }

@@ -47,6 +47,8 @@ function checkedParts(bytes: Buffer, { path, warn }: Request): Record<string, Ui
       [rows, columns] = [Math.max(rows, Number(row)), Math.max(columns, column)];
     }
     checkSize(path, rows, columns);
+    // The library would read a date that is stored as ISO text in this machine's time zone.
+    if (xml.includes(' t="d"')) parts[name] = Buffer.from(xml.replaceAll(/ t="d"(?=[^<>]{0,40}><v>)/g, ' t="str"'));
     const formula = FORMULA_WITHOUT_VALUE.exec(xml);
     if (formula)
       warn(
