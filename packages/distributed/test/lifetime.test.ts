@@ -14,11 +14,17 @@ describe.skipIf(withoutMpi)("an MPI job", () => {
     // The launcher's words. MPICH's names the process, and not its rank.
     ["is killed", "kill", [/rank 1 .*signal 9|BAD TERMINATION/s]],
     ["returns early", "return", [/rank 1 has ended, while rank 0 waits for it in allReduce\(1 tensor/]],
-    ["loses a tensor in mid-collective", "detach", [/rank 1 of 2 .* middle of a collective: .* was transferred/]],
   ])("ends when a rank %s", async (_, how, messages) => {
     const { exit, stdout, stderr } = await runRanks(2, child("ending"), [how]);
     expect(exit).toBeGreaterThan(0);
     for (const message of messages) expect(stdout + stderr).toMatch(message);
+  });
+
+  test("goes on after a buffer is transferred in mid-collective, which every rank is told", async () => {
+    const lost = (name) =>
+      expect.stringMatching(new RegExp(`^BUFFER_LOST ${name}: on rank 1, the buffer of tensor 1 `));
+    const outcomes = [lost("allReduce"), lost("allReduce"), lost("broadcast"), [2, 2]];
+    expect(await resultOfRanks(2, child("transfer"))).toEqual([outcomes, outcomes]);
   });
 
   test("ends when a rank never joins", async () => {

@@ -32,12 +32,13 @@ test.each([
 
 test.runIf(process.platform === "linux").each([
   ["OMPI_COMM_WORLD_SIZE", /libmpi\.so\.40 .* apt install openmpi-bin/],
-  ["PMI_SIZE", /libmpi\.so\.12 .* apt install mpich/],
+  ["PMI_SIZE", /libmpi\.so\.12 .* libmpich\.so\.12 .* apt install mpich/],
+  ["PMI_PORT", /\(PMI_PORT=2\), but cannot load MPICH/],
   ["SLURM_STEP_NUM_TASKS", /libmpi\.so\.40 .* or MPICH's libmpi\.so\.12 .* LD_LIBRARY_PATH/],
   ["PMIX_RANK", /\(PMIX_RANK=2\), but cannot load/],
 ])("with %s and no library that loads, it is an error every time", async (variable, message) => {
   const folder = temporaryFolder();
-  for (const name of ["libmpi.so.40", "libmpi.so.12"]) writeFileSync(join(folder, name), "");
+  for (const name of ["libmpi.so.40", "libmpi.so.12", "libmpich.so.12"]) writeFileSync(join(folder, name), "");
   const failure = { code: "MPI_UNAVAILABLE", message: expect.stringMatching(message) };
   expect(await joinWith({ [variable]: "2", LD_LIBRARY_PATH: folder })).toMatchObject({ ...failure, second: failure });
 });

@@ -1,6 +1,7 @@
 import { formatType } from "@nodegrad/graph/internal";
 import type { Tensor } from "@nodegrad/tensor";
 import { REDUCIBLE, type ReduceOp, reducedAs, type TensorList } from "../arguments.js";
+import { DistributedError } from "../errors.js";
 import type { Communicator, Steps } from "./communicator.js";
 import { type Intent, meet, parseJson, SHORT_MESSAGE_BYTES } from "./meeting.js";
 import { convey } from "./packing.js";
@@ -13,6 +14,7 @@ export function* allReduce(communicator: Communicator, list: TensorList, op: Red
     const tensors = distinct(list).filter((tensor) => reducedAs(tensor.dtype) === dtype);
     if (tensors.length > 0) yield* reduce(communicator, staged(tensors, true, dtype), dtype, op);
   }
+  yield* confirm(communicator, "allReduce", list);
 }
 
 /** A few numbers travel in the header, and cost no more than a barrier. */
@@ -25,7 +27,7 @@ export function* allReduceNumbers(communicator: Communicator, numbers: Float64Ar
     bytes.set(parts[0]);
   } else {
     yield* meet(communicator, intent);
-    yield* reduce(communicator, [{ bytes }], "float64", op);
+    yield* reduce(communicator, [{ bytes, length: bytes.length }], "float64", op);
   }
   return Array.from(numbers);
 }
@@ -39,6 +41,19 @@ export function* broadcast(communicator: Communicator, list: TensorList, from: n
     receives: !sends,
     transfer: (bytes) => communicator.broadcast(bytes, from),
   });
+  yield* confirm(communicator, "broadcast", list);
+}
+
+/** A rank may have given a buffer away while it awaited the transfers, and then no rank has the right result. */
+function* confirm(communicator: Communicator, name: string, { all }: TensorList): Steps<void> {
+  const own = all.findIndex(({ initialized }) => !initialized);
+  const lost = (yield* meet(communicator, { name }, Buffer.from(String(own)))).map(parseJson<number>);
+  const rank = lost.findIndex((index) => index >= 0);
+  if (rank < 0) return;
+  const problem =
+    `on rank ${rank}, the buffer of tensor ${lost[rank]} was transferred or shrunk before the call had ended, so ` +
+    "the call's tensors hold no result. Await it first, or hand over a copy.";
+  throw new DistributedError("BUFFER_LOST", name, problem);
 }
 
 export function* allGather<T>(communicator: Communicator, json: string): Steps<T[]> {

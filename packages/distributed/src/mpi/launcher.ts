@@ -4,7 +4,7 @@ export type Family = "Open MPI" | "MPICH";
 export interface Launch {
   /** The variable that gave it away, with its value. */
   readonly evidence: string;
-  /** PMIx alone does not tell. */
+  /** Neither PMIx alone nor `mpiexec -pmi-port` tells. */
   readonly size: number | undefined;
   /** The libraries that can talk to this launcher, likeliest first. */
   readonly families: readonly Family[];
@@ -17,12 +17,13 @@ export function findLaunch(env: NodeJS.ProcessEnv): Launch | undefined {
   const signs: readonly [string, readonly Family[]][] = [
     ["OMPI_COMM_WORLD_SIZE", ["Open MPI"]],
     ["PMI_SIZE", inSlurmStep ? ["MPICH", "Open MPI"] : ["MPICH"]],
+    ["PMI_PORT", ["MPICH"]],
     ["SLURM_STEP_NUM_TASKS", ["Open MPI", "MPICH"]],
     ["PMIX_RANK", ["Open MPI", "MPICH"]],
   ];
   const sign = signs.find(([name]) => env[name]);
   if (!sign) return undefined;
   const [name, families] = sign;
-  const size = name === "PMIX_RANK" ? undefined : Number(env[name]);
+  const size = name === "PMIX_RANK" || name === "PMI_PORT" ? undefined : Number(env[name]);
   return size === 1 ? undefined : { evidence: `${name}=${env[name]}`, size, families };
 }

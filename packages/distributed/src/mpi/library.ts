@@ -20,8 +20,9 @@ const HANDLES = {
 } as const satisfies Record<Reducible | "world" | "noInfo" | "sum" | "byte", readonly [string, number]>;
 
 const ABIS = {
-  "Open MPI": { version: 40, handle: "uintptr_t", sharedMemory: 0, debianPackage: "openmpi-bin" },
-  MPICH: { version: 12, handle: "int", sharedMemory: 1, debianPackage: "mpich" },
+  "Open MPI": { version: 40, names: ["libmpi"], handle: "uintptr_t", sharedMemory: 0, debianPackage: "openmpi-bin" },
+  // Debian renames the library, so that it can be installed beside Open MPI.
+  MPICH: { version: 12, names: ["libmpi", "libmpich"], handle: "int", sharedMemory: 1, debianPackage: "mpich" },
 } as const;
 
 const FUNCTIONS = {
@@ -63,12 +64,14 @@ export interface Mpi extends Functions {
 export function loadMpi({ evidence, families }: Launch): Mpi {
   const failures: string[] = [];
   for (const family of families) {
-    const { version } = ABIS[family];
-    const file = process.platform === "darwin" ? `libmpi.${version}.dylib` : `libmpi.so.${version}`;
-    try {
-      return bind(openGlobally(file), file, family);
-    } catch (error) {
-      failures.push(`${family}'s ${file} (${(error as Error).message})`);
+    const { version, names } = ABIS[family];
+    for (const name of names) {
+      const file = process.platform === "darwin" ? `${name}.${version}.dylib` : `${name}.so.${version}`;
+      try {
+        return bind(openGlobally(file), file, family);
+      } catch (error) {
+        failures.push(`${family}'s ${file} (${(error as Error).message})`);
+      }
     }
   }
   const problem =

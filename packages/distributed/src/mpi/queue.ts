@@ -78,10 +78,10 @@ export class Queue {
       const step = task.steps.next();
       if (step.done) task.outcome = () => step.value;
     } catch (error) {
-      // Every rank gets these two at the same point. They are known by code, as the class changes on a hot reload.
+      // Every rank gets these three at the same point. They are known by code, as the class changes on a hot reload.
       const { code } = error as Partial<DistributedError>;
       if (code === "RANK_LEFT") this.close("a rank has ended, so the job is over.");
-      else if (code !== "RANK_MISMATCH") this.#abandon(error);
+      else if (code !== "RANK_MISMATCH" && code !== "BUFFER_LOST") this.#abandon(error);
       task.outcome = () => {
         throw error;
       };

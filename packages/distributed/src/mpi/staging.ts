@@ -1,4 +1,5 @@
 import { type DType, empty, type Tensor } from "@nodegrad/tensor";
+import { viewOf } from "@nodegrad/tensor/internal";
 import type { Parcel } from "./packing.js";
 
 export function bytesOf({ buffer, byteOffset, byteLength }: ArrayBufferView): Uint8Array {
@@ -14,12 +15,13 @@ export function* staged(tensors: readonly Tensor[], needed: boolean, dtype?: DTy
     const [onHost, travelsAs] = [tensor.device.kind === "cpu", dtype ?? tensor.dtype];
     const as = (x: Tensor, wanted: DType): Tensor => (x.dtype === wanted ? x : x.cast(wanted));
     const copy =
-      needed || onHost
+      tensor.initialized && (needed || onHost)
         ? as(onHost ? tensor : tensor.copyTo("cpu"), travelsAs)
         : empty(tensor.shape, { dtype: travelsAs, device: "cpu" });
-    yield {
-      bytes: bytesOf(copy.data()),
-      received: copy === tensor ? undefined : () => tensor.assign(as(copy, tensor.dtype)),
+    const { bytes } = viewOf(copy).memory("world");
+    const received = (): void => {
+      if (copy !== tensor && tensor.initialized) tensor.assign(as(copy, tensor.dtype));
     };
+    yield { bytes, length: bytes.length, received };
   }
 }

@@ -5,8 +5,6 @@ import { zeros } from "@nodegrad/tensor";
 const job = world();
 const how = process.argv[2];
 const weights = zeros([4]);
-const detached = how === "detach" && new Promise((resolve) => process.once("SIGUSR2", resolve));
-const pids = job.allGather(process.pid);
 
 if (how === "late") {
   // Both finish well: rank 0 exits with a collective under way.
@@ -25,7 +23,6 @@ if (how === "late") {
 } else if (job.rank === 0) {
   // Not even a rank that swallows the error and stays alive keeps the job from ending.
   setInterval(() => {}, 1000);
-  await detached;
   await job.allReduceAsync([weights]).catch(({ message }) => console.error(message));
 } else if (how === "throw") {
   throw new Error("the loader broke");
@@ -33,8 +30,4 @@ if (how === "late") {
   process.exit(7);
 } else if (how === "kill") {
   process.kill(process.pid, "SIGKILL");
-} else if (how === "detach") {
-  job.allReduceAsync([weights]);
-  structuredClone(weights.data(), { transfer: [weights.data().buffer] });
-  process.kill(pids[0], "SIGUSR2");
 }
