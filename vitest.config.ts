@@ -3,6 +3,7 @@ import { defineConfig } from "vitest/config";
 // Tests import the built packages, as users do.
 export const shared = {
   testTimeout: 120_000,
+  // Some tests load onnxruntime-node themselves, before nodegrad can set this.
   env: { ORT_DISABLE_TELEMETRY: "1" },
   server: { deps: { external: [/\/dist\//] } },
 };

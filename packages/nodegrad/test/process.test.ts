@@ -1,5 +1,9 @@
+import { execFileSync } from "node:child_process";
+import { readdirSync } from "node:fs";
+import { fileURLToPath } from "node:url";
 import { describe, expect, test } from "vitest";
 import { resultOf, runNode } from "../../../test-support/child.js";
+import { temporaryFolder } from "../../../test-support/folder.js";
 
 const child = (name) => new URL(`children/${name}.js`, import.meta.url);
 const ON_OLDEST = { flags: ["--require", "./test-support/oldest-runtime.cjs"] };
@@ -7,6 +11,41 @@ const OURS = { product: 1024, distinct: 1, javascriptKeepsSubnormals: true };
 
 test("importing loads no native library", async () => {
   expect(await resultOf(child("import-only"))).toEqual({ imported: { libraries: 0, workers: 0 }, loadedByAnOp: true });
+});
+
+test.each(["main", "worker"])("the first op, on the %s thread, leaves the home folder empty", async (thread) => {
+  const HOME = temporaryFolder();
+  expect(await resultOf(child("telemetry"), [thread], { env: { HOME } })).toBe(2);
+  expect(readdirSync(HOME)).toEqual([]);
+});
+
+test("a step outlives the loss of its batch, and updates nothing if it loses a weight", async () => {
+  // Every output is 1, so each of n biases moves by -2 / n.
+  const finished = ["finished", expect.closeTo(-2, 4)];
+  expect(await resultOf(child("transfer"), [], { flags: ["--expose-gc"] })).toEqual({
+    shrunk: finished,
+    posted: finished,
+    streamed: finished,
+    weight: ["INVALID_ARGUMENT", 0],
+  });
+});
+
+describe.runIf(process.platform === "linux")("memory", () => {
+  test("making weights takes about their size", async () => {
+    for (const times of await resultOf(child("weights"))) expect(times).toBeLessThan(1.5);
+  });
+
+  test("what a terminated worker took serves the next", async () => {
+    const [first, , last] = await resultOf(child("ended-workers"));
+    expect(last.megabytes - first.megabytes).toBeLessThan(64);
+    expect(last.threads).toBe(first.threads);
+  });
+
+  test("running out is an error with a code, and the trainer goes on", () => {
+    const command = ['ulimit -v 3500000 && exec "$0" "$1"', process.execPath, fileURLToPath(child("scarce"))];
+    const output = execFileSync("sh", ["-c", ...command], { env: { ...process.env, MALLOC_ARENA_MAX: "2" } });
+    expect(JSON.parse(output)).toEqual({ codes: Array(4).fill("OUT_OF_MEMORY"), loss: 1 });
+  });
 });
 
 describe.each([

@@ -36,7 +36,8 @@ export function drawInBlocks(
       rows[line] = width === each ? first + line : (first + line) / each;
       if (width !== each) columns[line] = (first + line) % each;
     }
-    const layouts = [[count, 1], width === each ? [1, each] : [count, 1]];
+    // The runtime broadcasts along a last axis of 1 one element at a time.
+    const layouts = [width === 1 ? [count] : [count, 1], [width === each ? each : count]];
     const key = `${name} block ${dataKey([settings, dtype, layouts])}`;
     const program = programFor(key, device, { singleOp: true }, () => {
       const inputs = [counter.shape, ...layouts].map((layout) => input({ shape: layout, dtype: "int32" }, undefined));

@@ -1,8 +1,10 @@
+import { getHeapStatistics } from "node:v8";
 import { NodegradError } from "@nodegrad/base/internal";
 import {
   type BufferType,
   type Complex,
   countOf,
+  DTYPES,
   type Element,
   loadElement,
   type TypedArray,
@@ -10,8 +12,21 @@ import {
 
 export type NestedArray<T> = T | NestedArray<T>[];
 
-/** V8 aborts the process, with no error to catch, when plain arrays outgrow its heap. */
 const MOST_NESTED_ELEMENTS = 2 ** 26;
+/** What V8 takes for an array beside its elements, and for an element that is boxed. */
+const ARRAY_BYTES = 64;
+const ELEMENT_BYTES = 24;
+const NEGLIGIBLE_BYTES = 2 ** 20;
+
+/** V8 aborts the process, with no error to catch, when plain arrays outgrow its heap. */
+function requireHeap(where: string, { shape, dtype }: BufferType): void {
+  const axes = DTYPES[dtype].part ? [...shape, 2] : shape;
+  const arrays = axes.reduce((sum, _, axis) => sum + countOf(axes.slice(0, axis)), 0);
+  const bytes = arrays * ARRAY_BYTES + countOf(axes) * ELEMENT_BYTES;
+  if (bytes < NEGLIGIBLE_BYTES || bytes < getHeapStatistics().total_available_size) return;
+  const problem = `plain arrays would take ${Math.ceil(bytes / 2 ** 20)} MiB, more than JavaScript's heap has left. Use data().`;
+  throw new NodegradError("OUT_OF_MEMORY", where, problem);
+}
 
 export function toNested(
   where: string,
@@ -25,6 +40,7 @@ export function toNested(
       `plain arrays take up to ${MOST_NESTED_ELEMENTS} elements. Use data().`,
     );
   }
+  requireHeap(where, { shape, dtype });
   let next = 0;
   const build = (axis: number): NestedArray<number | boolean> => {
     if (axis < shape.length) return Array.from({ length: shape[axis] }, () => build(axis + 1));

@@ -1,5 +1,7 @@
+import { cpuDevice } from "@nodegrad/device";
+import { normal, uniform } from "@nodegrad/graph/internal";
 import { compile, concat, grad, manualSeed, ones, rand, randn } from "@nodegrad/tensor";
-import { permutation } from "@nodegrad/tensor/internal";
+import { draw, permutation } from "@nodegrad/tensor/internal";
 import { describe, expect, test } from "vitest";
 
 function seeded(seed, action) {
@@ -87,3 +89,22 @@ test("every order of four is equally likely", () => {
   expect(unevenness(24, 4800, cellOf)).toBeLessThan(4.5);
   expect(orders.map((order) => order.split(",").sort().join())).toEqual(Array(24).fill("0,1,2,3"));
 });
+
+test.each([[[4099, 33]], [[140_001]], [[2, 70_001]]])(
+  "a draw of %j in blocks has the bits of a single one",
+  (shape) => {
+    for (const [distribution, op] of [
+      [rand, uniform],
+      [randn, normal],
+    ]) {
+      const [inBlocks, whole] = [
+        () => distribution(shape, { device: "cpu" }),
+        () => draw("whole", [distribution.name, shape], cpuDevice(), (counter) => op(counter, shape, "float32")),
+      ].map((make) => {
+        manualSeed(11);
+        return Buffer.concat([make(), rand([2])].map((x) => new Uint8Array(x.copyTo("cpu").data().buffer)));
+      });
+      expect(inBlocks.equals(whole)).toBe(true);
+    }
+  },
+);

@@ -34,7 +34,7 @@ export interface Stage extends Ports {
   readonly nodeCount: number;
   /** The number of elements in the largest value. */
   readonly largest: number;
-  /** Roughly, the most memory that values between its inputs and its outputs take at one time. */
+  /** The least memory that a run needs beside its inputs and outputs. */
   readonly workingBytes: number;
   /** Whether it holds nodes of someone else's model as they stand. */
   readonly hasOpaqueNodes: boolean;

@@ -1,7 +1,7 @@
 import { Worker } from "node:worker_threads";
 import { functionAddresses } from "../api.js";
 import { failureOf } from "../errors.js";
-import { afterFailure } from "../host-memory.js";
+import { afterFailure, requireMemory } from "../host-memory.js";
 import { koffi, koffiPath } from "../library.js";
 import { floatModes } from "../subnormals.js";
 import { serveRuns, type WorkerSetup } from "./worker.js";
@@ -17,6 +17,9 @@ const STATES = { idle: 0, busy: 1 };
 const [STATE, FLUSH, ERROR_LENGTH, STARTED] = [0, 1, 2, 3];
 const ERROR_BYTES = 4096;
 const START_MILLISECONDS = 60_000;
+/** V8 ends the process if it cannot reserve a thread's room for code, which by default is hundreds of megabytes. */
+const LIMITS = { codeRangeSizeMb: 8 };
+const THREAD_BYTES = 2 ** 25;
 
 /** Shares only this control block with its worker: the runs name their buffers by address. */
 class RunThread {
@@ -26,6 +29,7 @@ class RunThread {
   readonly worker: Worker;
 
   constructor() {
+    requireMemory("starting a thread", THREAD_BYTES);
     const { control, words, error } = this;
     const functions = functionAddresses(["Run", "GetErrorMessage", "ReleaseStatus"]);
     const workerData: WorkerSetup = {
@@ -38,7 +42,9 @@ class RunThread {
       states: STATES,
     };
     const program = `(${serveRuns})(require, require("node:worker_threads").workerData)`;
-    this.worker = new Worker(program, { eval: true, workerData, execArgv: [] });
+    this.worker = new Worker(program, { eval: true, workerData, execArgv: [], resourceLimits: LIMITS });
+    // Unheard, it would end the process. The run that waits for this thread fails by its deadline.
+    this.worker.on("error", () => {});
     this.worker.unref();
   }
 }
