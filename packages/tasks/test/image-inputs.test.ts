@@ -1,46 +1,24 @@
-import { cpSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { Conv2d } from "@nodegrad/layers";
-import { loadOnnx, saveOnnx } from "@nodegrad/onnx";
-import { loadPredictor, trainImages } from "@nodegrad/tasks";
+import { loadOnnx } from "@nodegrad/onnx";
 import { tensor, zeros } from "@nodegrad/tensor";
 import sharp from "sharp";
 import { expect, test } from "vitest";
-import { temporaryFolder } from "../../../test-support/folder.js";
 import { decode } from "../dist/images/decode.js";
 import { levelsFor } from "../dist/images/depth.js";
 import { pretrainedEncoder } from "../dist/images/encoders.js";
 import { planesOf } from "../dist/images/pixels.js";
 import { rescalingIn } from "../dist/images/rescaling.js";
-import { plain, writePhotos } from "./tiny.js";
+import { backboneWith, plain } from "./tiny.js";
 
 const CONTEXT = { version: 2, device: "cpu", say() {} };
 const PROCESSOR = "preprocessor_config.json";
 const colours = (values) => tensor(values).reshape([3, 1, 1]);
-
-/** A model whose features are the means of what its first layer reads. */
-async function backboneWith(files, front = (x) => x) {
-  const [folder, conv] = [temporaryFolder(), new Conv2d(3, 3, 1, { bias: false })];
-  conv.weight.assign(tensor([1, 0, 0, 0, 1, 0, 0, 0, 1]).reshape([3, 3, 1, 1]));
-  await saveOnnx(join(folder, "model.onnx"), conv, {
-    inputs: { x: zeros([2, 3, 16, 16]) },
-    dynamicAxes: { x: { 2: "height", 3: "width" } },
-    forward: ({ x }) => conv.forward(front(x)),
-  });
-  for (const [name, value] of Object.entries(files)) writeFileSync(join(folder, name), JSON.stringify(value));
-  return folder;
-}
 
 async function encoderWith(files, options = {}) {
   return pretrainedEncoder(await backboneWith(files), { side: 16, spans: [] }, options, CONTEXT);
 }
 
 const bytesOf = async (image) => ({ name: "image", bytes: await image.png().toBuffer() });
-
-function grey16(level) {
-  const samples = Uint16Array.from({ length: 256 }, (_, at) => level(at));
-  return sharp(samples, { raw: { width: 16, height: 16, channels: 1 } }).toColourspace("grey16");
-}
 
 test.each([
   [{ "config.json": { pretrained_cfg: { mean: [0, 0.2, 0.4], std: [0.5, 0.5, 0.2] } } }, [2, 0, -2]],
@@ -125,28 +103,4 @@ test("16-bit colours with a profile come out in sRGB", async () => {
   const file = await bytesOf(image);
   const deep = await decode(file, { size: 16, levels: [0, 65535] });
   expect([...deep.pixels.slice(0, 3)]).toEqual([200, 80, 40].map((level) => expect.closeTo(level, -0.5)));
-});
-
-test("faint differences in bright 16-bit images are learnt, despite a dead pixel", async () => {
-  const [photos, out] = [temporaryFolder(), temporaryFolder()];
-  for (const [label, level] of Object.entries({ cool: 51210, warm: 51300 })) {
-    mkdirSync(join(photos, label));
-    for (let index = 0; index < 10; index++)
-      await grey16((at) => (at === index ? 0 : level + index + (at % 7))).toFile(join(photos, label, `${index}.png`));
-  }
-  const from = await backboneWith({ [PROCESSOR]: { size: 16 } });
-  await trainImages(photos, { from, out, freeze: true, augment: false, epochs: 15, learningRate: 0.2 });
-  const predictions = await (await loadPredictor(out)).predictFile(photos);
-  expect(predictions.map(({ label }) => label)).toEqual([...Array(10).fill("cool"), ...Array(10).fill("warm")]);
-});
-
-test("copies of an image stay on one side, and a run keeps a size that is not square", async () => {
-  const [photos, out] = [await writePhotos(temporaryFolder()), temporaryFolder()];
-  const copies = await writePhotos(temporaryFolder());
-  for (const label of ["red", "blue"]) cpSync(join(copies, label), join(photos, label, "again"), { recursive: true });
-  const from = await backboneWith({ [PROCESSOR]: { size: { height: 32, width: 16 } } });
-  const { metrics } = await trainImages(photos, { from, out, epochs: 1, validationFraction: 0.24 });
-  expect(metrics.split).toMatchObject({ training: 32, validation: 8 });
-  expect(JSON.parse(readFileSync(join(out, "preprocessing.json"), "utf8"))).toMatchObject({ size: 32, width: 16 });
-  expect(await (await loadPredictor(out)).predictFile(copies)).toHaveLength(20);
 });

@@ -5,9 +5,11 @@ import { loadPredictor, trainEmbeddings, trainText } from "@nodegrad/tasks";
 import { saveSafetensors, tensor } from "@nodegrad/tensor";
 import { expect, test } from "vitest";
 import { temporaryFolder } from "../../../test-support/folder.js";
+import { findSource } from "../dist/backbone/source.js";
 import { readEncoderFolder } from "../dist/text/folder.js";
 import { pooled } from "../dist/text/pooling.js";
 import { Tokens } from "../dist/text/tokens.js";
+import { mockHub } from "./mock-hub.js";
 import { writeEncoder } from "./tiny.js";
 
 const PAIRS = Array.from({ length: 12 }, (_, row) => ({ asked: `w${row}`, found: `w${row + 12}` }));
@@ -104,6 +106,14 @@ test.each([
 ])("the pooling %j is read", async (config, pooling) => {
   const folder = await encoderWith({ "modules.json": modules("Normalize"), "1_Pooling/config.json": config });
   expect((await readEncoderFolder({ folder }, 2)).pooling).toEqual(pooling);
+});
+
+test("the files of a model's modules are fetched with it", async () => {
+  const hub = await mockHub();
+  const files = { "modules.json": modules("Dense"), "1_Pooling/config.json": {}, "2_Dense/model.safetensors": "..." };
+  for (const [name, value] of Object.entries(files)) hub.files[name] = Buffer.from(JSON.stringify(value));
+  const { folder } = await findSource("test", "acme/tiny", { say() {} });
+  for (const name of Object.keys(files)) expect(readFileSync(join(folder, name))).toEqual(hub.files[name]);
 });
 
 test("each role gets its prompt, also in a run that starts from the run", async () => {

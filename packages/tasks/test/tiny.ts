@@ -2,8 +2,9 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Conv2d, Embedding, Linear, Sequential } from "@nodegrad/layers";
 import { saveOnnx } from "@nodegrad/onnx";
-import { manualSeed, ones, zeros } from "@nodegrad/tensor";
+import { manualSeed, ones, tensor, zeros } from "@nodegrad/tensor";
 import sharp from "sharp";
+import { temporaryFolder } from "../../../test-support/folder.js";
 
 export const WORDS = Array.from({ length: 24 }, (_, index) => `w${index}`);
 const VOCABULARY = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", ...WORDS];
@@ -63,5 +64,18 @@ export async function writePhotos(folder) {
       await plain({ r, g: 60, b }).toFile(join(folder, label, `${index}.${["JPG", "png", "webp"][index % 3]}`));
     }
   }
+  return folder;
+}
+
+/** A model whose features are the means of what its first layer reads. */
+export async function backboneWith(files, front = (x) => x) {
+  const [folder, conv] = [temporaryFolder(), new Conv2d(3, 3, 1, { bias: false })];
+  conv.weight.assign(tensor([1, 0, 0, 0, 1, 0, 0, 0, 1]).reshape([3, 3, 1, 1]));
+  await saveOnnx(join(folder, "model.onnx"), conv, {
+    inputs: { x: zeros([2, 3, 16, 16]) },
+    dynamicAxes: { x: { 2: "height", 3: "width" } },
+    forward: ({ x }) => conv.forward(front(x)),
+  });
+  for (const [name, value] of Object.entries(files)) writeFileSync(join(folder, name), JSON.stringify(value));
   return folder;
 }
