@@ -11,18 +11,28 @@ from onnx.reference import ReferenceEvaluator
 FIXTURES = Path(__file__).parents[2] / "packages/tasks/test/fixtures"
 
 
+def scaled(x, scaling):
+    inside = np.clip(x, *scaling.get("bulk", [-np.inf, np.inf]))
+    t = np.arcsinh((x - inside) / scaling["scale"])
+    return (inside - scaling["mean"]) / scaling["scale"] + t / np.sqrt(1 + (t / 3) ** 2)
+
+
 def inputs_of(feature, cell):
     if feature["kind"] == "category":
-        one_hot = [float(category == cell.lower()) for category in feature["categories"]]
-        return one_hot if any(one_hot) else feature["shares"]
+        for spelling in (str, str.lower):
+            one_hot = [float(spelling(category) == spelling(cell)) for category in feature["categories"]]
+            if sum(one_hot) == 1:
+                return one_hot
+        return feature["shares"]
     periods = feature.get("periods", [])
+    scalings = [feature, feature["tail"]] if "tail" in feature else [feature]
     flag = [float(cell == "")] if feature["flagsMissing"] else []
     if cell == "":
-        return [0.0] * (1 + 2 * len(periods)) + flag
+        return [0.0] * (len(scalings) + 2 * len(periods)) + flag
     is_date = feature["kind"] == "date"
     x = datetime.fromisoformat(cell).replace(tzinfo=timezone.utc).timestamp() * 1000 if is_date else float(cell)
     cycles = [wave(2 * np.pi * x / period) for period in periods for wave in (np.sin, np.cos)]
-    return [(x - feature["mean"]) / feature["scale"], *cycles, *flag]
+    return [*(scaled(x, scaling) for scaling in scalings), *cycles, *flag]
 
 
 def predict(folder, rows):

@@ -44,6 +44,13 @@ describe("run folders of version 1", () => {
   });
 });
 
+test("a run folder of version 2 clips far values, and has an input for a long tail", async () => {
+  const predictions = await (await loadPredictor(fixture("churn-v2"))).predictFile(fixture("new.csv"));
+  expect(predictions.map(({ probabilities }) => probabilities.yes)).toEqual(
+    EXPECTED["churn-v2"].map(([, yes]) => expect.closeTo(yes, 5)),
+  );
+});
+
 test.each([
   ["a byte-order mark and CRLF", `\ufeff${CLEAN.replaceAll("\n", "\r\n")}`],
   ["CR alone", CLEAN.replaceAll("\n", "\r")],
