@@ -86,6 +86,13 @@ describe("an id", () => {
       ),
     ],
     ["in rows that are copies", times(6, list(40, row(name)))],
+    [
+      "in few rows with many copies",
+      times(
+        25,
+        list(20, (index) => ({ ...row(address)(index), width: noise(index + 0.25) })),
+      ),
+    ],
     ["in a small table", list(6, row(name))],
     [
       "among blanks",
@@ -102,7 +109,16 @@ describe("an id", () => {
       ),
     ],
   ])("is left out %s", async (_, rows) => {
-    expect((await prepared(rows)).features.map(({ name }) => name)).toEqual(["depth"]);
+    expect((await prepared(rows)).columns.slice(0, 2).map(({ readAs }) => readAs)).toEqual(["left out", "number"]);
+  });
+
+  test("in copies leaves a table that is split by what remains", async () => {
+    const rows = times(
+      4,
+      list(60, (index) => ({ who: name(index), plan: `p${index % 3}`, y: coin(index) })),
+    );
+    const { features, validation } = await prepared(rows);
+    expect([features.map(({ categories }) => categories.length), validation.length]).toEqual([[3], 48]);
   });
 
   test("of whole numbers is told by its name, and by barely repeating", async () => {

@@ -1,10 +1,11 @@
 import { range } from "../run/batches.js";
 import { groupsOf } from "../run/split.js";
-import { categoryOf, finderOf } from "./categories.js";
+import { finderOf } from "./categories.js";
 import type { Kind } from "./cells/reader.js";
 import { isMissing } from "./cells/readings.js";
+import { type Coded, coded, RowHashes } from "./codes.js";
 import { isAddress, isNamedAsId, recurrenceOf } from "./ids.js";
-import { type Cell, type Column, columnsNamed, findColumn } from "./table.js";
+import type { Cell, Column } from "./table.js";
 import type { Labelled } from "./target.js";
 
 /** A column that is neither ignored nor the target. Without a kind it is text. */
@@ -19,74 +20,19 @@ export interface Repeats {
   readonly ids: ReadonlySet<Column>;
   /** Those of a column's categories that may be stored. `counts` are from the training rows. */
   storable(column: Column, counts: ReadonlyMap<string, number>): string[];
-  /** Equal for samples that are copies. Undefined where equal rows are separate observations. */
+  /** Equal for samples that are copies. Undefined if there are none, or equal rows are separate observations. */
   readonly keys: Float64Array | undefined;
-}
-
-/** A column as its different values, and each sample's place among them. */
-interface Coded extends Candidate {
-  readonly values: readonly Cell[];
-  readonly codes: Int32Array;
 }
 
 /** More different numbers than this are measurements, in which rows seldom agree by chance. */
 const MOST_LEVELS = 32;
+/** So are fractions with this many values, where several columns have them. */
+const FEWEST_FRACTIONS = 10;
 const FEWEST_DIFFERENT_ROWS = 5;
 const MOST_COMBINATIONS = 256;
 const ROWS_PER_COMBINATION = 10;
 /** With so many possible rows for each actual one, few rows are equal by coincidence. */
 const SPARSE = 20;
-
-function coded(candidate: Candidate, parts: readonly Labelled[]): Coded {
-  const { kind } = candidate;
-  const codes = new Int32Array(parts.reduce((total, { rows }) => total + rows.length, 0));
-  const [found, spellings] = [new Map<Cell, number>(), new Map<Cell, number>()];
-  const codeOf = (value: Cell): number => found.get(value) ?? found.set(value, found.size).size - 1;
-  const codeOfText = (cell: Cell): number => {
-    const code = spellings.get(cell) ?? codeOf(kind && isMissing(cell) ? "" : categoryOf(cell));
-    spellings.set(cell, code);
-    return code;
-  };
-  let sample = 0;
-  for (const [index, { reader, rows }] of parts.entries()) {
-    // Validation data need not have a column that the model turns out not to use.
-    const { name } = candidate.column;
-    if (index > 0 && columnsNamed(reader.table.columns, name).length === 0) break;
-    const column = index === 0 ? candidate.column : findColumn(reader.table, name);
-    const numbers = kind && reader.survey(column, kind).values;
-    for (const row of rows)
-      codes[sample++] = numbers && !Number.isNaN(numbers[row]) ? codeOf(numbers[row]) : codeOfText(column.at(row));
-  }
-  return { ...candidate, values: [...found.keys()], codes };
-}
-
-/** Two hashes of 32 bits for each sample, to which columns are added one at a time. */
-class RowHashes {
-  readonly #halves: readonly [Int32Array, Int32Array];
-
-  constructor(samples: number, from?: RowHashes) {
-    this.#halves = from
-      ? [from.#halves[0].slice(), from.#halves[1].slice()]
-      : [new Int32Array(samples), new Int32Array(samples)];
-  }
-
-  add(codes: Int32Array): void {
-    const [first, second] = this.#halves;
-    const mixed = (hash: number, code: number, odd: number): number => {
-      const product = Math.imul(hash ^ (code + 2), odd);
-      return Math.imul(product ^ (product >>> 15), odd);
-    };
-    for (let sample = 0; sample < codes.length; sample++) {
-      first[sample] = mixed(first[sample], codes[sample], 0x9e3779b1);
-      second[sample] = mixed(second[sample], codes[sample], 0x85ebca6b);
-    }
-  }
-
-  keys(): Float64Array {
-    const [first, second] = this.#halves;
-    return new Float64Array(first.length).map((_, sample) => first[sample] * 2 ** 21 + (second[sample] >>> 11));
-  }
-}
 
 /** A column of text, or of numbers that may be ids, as the model would see it if the table had only `samples`. */
 function judged({ column, kind, role, values, codes }: Coded, samples: Int32Array) {
@@ -108,12 +54,12 @@ function judged({ column, kind, role, values, codes }: Coded, samples: Int32Arra
 function repeatsByNature(
   groups: ReturnType<typeof groupsOf>,
   sizes: { readonly numbers: readonly number[]; readonly categories: readonly number[] },
+  isDiscrete: boolean,
   targets: () => Int32Array,
 ): boolean {
   const { ids, count } = groups;
   if (count < FEWEST_DIFFERENT_ROWS) return true;
   const all = [...sizes.numbers, ...sizes.categories].filter((size) => size > 1);
-  const isDiscrete = sizes.numbers.every((size) => size <= MOST_LEVELS);
   const fillsGrid = 2 * count >= product(all) && (count <= MOST_COMBINATIONS || all.length <= 2);
   if (isDiscrete && fillsGrid && ids.length >= 2 * count) return true;
   if (ids.length < ROWS_PER_COMBINATION * count) return false;
@@ -131,10 +77,14 @@ function product(sizes: readonly number[]): number {
   return sizes.reduce((total, size) => total * Math.max(size, 1), 1);
 }
 
+function isFraction(value: Cell): boolean {
+  return value !== "" && !Number.isInteger(value);
+}
+
 /** The least and greatest of values that are all whole numbers or missing. */
 function wholeRange(values: readonly Cell[]): [number, number] | undefined {
   const numbers = values.filter((value) => value !== "") as number[];
-  if (numbers.length === 0 || !numbers.every(Number.isInteger)) return undefined;
+  if (numbers.length === 0 || numbers.some(isFraction)) return undefined;
   return [numbers.reduce((a, b) => Math.min(a, b)), numbers.reduce((a, b) => Math.max(a, b))];
 }
 
@@ -142,6 +92,7 @@ function wholeRange(values: readonly Cell[]): [number, number] | undefined {
 export function findRepeats(candidates: readonly Candidate[], parts: readonly Labelled[], isDrawn: boolean): Repeats {
   const [main, total] = [range(parts[0].rows.length), parts.reduce((sum, { rows }) => sum + rows.length, 0)];
   const [measured, numbers, doubtful]: [RowHashes, number[], Coded[]] = [new RowHashes(total), [], []];
+  let fractional = 0;
   for (const candidate of candidates) {
     const column = coded(candidate, parts);
     const ends = column.kind === "number" && !column.role ? wholeRange(column.values) : undefined;
@@ -153,38 +104,41 @@ export function findRepeats(candidates: readonly Candidate[], parts: readonly La
     else if (!isCounter) {
       measured.add(column.codes);
       numbers.push(column.values.length);
+      if (column.values.length >= FEWEST_FRACTIONS && column.values.some(isFraction)) fractional++;
     }
   }
-  const keysWith = (columns: readonly { codes: Int32Array }[]): Float64Array => {
+  const hasMeasurements = fractional > 1 || numbers.some((size) => size > MOST_LEVELS);
+  const targets = () => coded({ column: parts[0].column, kind: undefined, role: undefined }, parts).codes;
+  const copiesBy = (columns: readonly ReturnType<typeof judged>[]) => {
     const hashes = new RowHashes(total, measured);
     for (const { codes } of columns) hashes.add(codes);
-    return hashes.keys();
+    const [keys, categories] = [hashes.keys(), columns.map(({ kept }) => kept.length)];
+    const groups = groupsOf(keys.subarray(0, main.length));
+    if (groups.count === total || repeatsByNature(groups, { numbers, categories }, !hasMeasurements, targets))
+      return undefined;
+    return { keys, groups };
   };
 
   let columns = doubtful.map((column) => judged(column, main));
-  let keys: Float64Array | undefined = keysWith(columns);
-  const groups = groupsOf(keys.subarray(0, main.length));
-  const categories = columns.map(({ kept }) => kept.length);
-  const targets = () => coded({ column: parts[0].column, kind: undefined, role: undefined }, parts).codes;
-  if (repeatsByNature(groups, { numbers, categories }, targets)) keys = undefined;
-  else if (groups.count < main.length) {
+  let copies = copiesBy(columns);
+  if (copies && copies.groups.count < main.length) {
     // Copies make an id look like a category, so values are counted again without them. Where rows have little to differ
     // in, that would take a true category for an id.
-    const different = new Int32Array(groups.count);
-    for (const sample of main) different[groups.ids[sample]] = sample;
-    const hasMeasurements = numbers.some((size) => size > MOST_LEVELS);
+    const { ids, count } = copies.groups;
+    const different = new Int32Array(count);
+    for (const sample of main) different[ids[sample]] = sample;
     columns = doubtful.map((column, index) => {
       const { isId, kept } = columns[index];
-      const isSuspect = hasMeasurements || kept.length === groups.count || kept.some(isAddress);
-      return isSuspect && !isId && !column.role ? judged(column, different) : columns[index];
+      const isSuspect = hasMeasurements || kept.length === count || kept.some(isAddress);
+      return isSuspect && !isId && column.role !== "categorical" ? judged(column, different) : columns[index];
     });
-    keys = keysWith(columns);
+    copies = copiesBy(columns);
   }
   const kept = new Map(columns.map(({ column, kept }) => [column, new Set(kept)]));
   const isSparse = product([...numbers, ...columns.map(({ kept }) => kept.length)]) >= SPARSE * total;
   return {
     ids: new Set(columns.flatMap(({ column, isId }) => (isId ? [column] : []))),
     storable: (column, counts) => [...counts.keys()].filter((category) => kept.get(column)?.has(category)),
-    keys: isDrawn || isSparse ? keys : undefined,
+    keys: isDrawn || isSparse ? copies?.keys : undefined,
   };
 }
