@@ -71,6 +71,7 @@ test.each([
   ["case and decomposed accents in categories", CLEAN.replace("basic", "Basic. ").normalize("NFD")],
   ["words for missing", CLEAN.replace("9,,", "9,N/A,").replace("trial,,", "trial,-,")],
   ["thousands and currency", CLEAN.replace("2934.85", '"$2,934.85"').replace("1200", '"1,200"')],
+  ["currencies that version 1 did not tell apart", CLEAN.replace("2934.85", "$2934.85").replace("180.5", "€180.5")],
   ["the day first", CLEAN.replaceAll(/(\d{4})-(\d\d)-(\d\d)/g, "$3/$2/$1")],
   ["the month first", CLEAN.replaceAll(/(\d{4})-(\d\d)-(\d\d)/g, "$2/$3/$1")],
   ["JSON Lines", OBJECTS.map((row) => `${JSON.stringify(row)}\r\n\r\n`).join("")],

@@ -7,6 +7,7 @@ import { type OpenedRun, type Prediction, type PredictOptions, warnerOf } from "
 import { range } from "../run/batches.js";
 import { type FinishedRun, PREPROCESSING_FILE } from "../run/folder.js";
 import { collected } from "../run/predict.js";
+import { grammarsForModel } from "./cells/grammars.js";
 import { CellReader } from "./cells/reader.js";
 import { EncodedRows } from "./encode.js";
 import { isPreprocessing } from "./features.js";
@@ -62,7 +63,11 @@ export async function open(run: FinishedRun, model: OnnxModule): Promise<OpenedR
       { warn: onWarning },
       { ...options, keepsEmptyRows: true },
     );
-    const reader = new CellReader(totalIsCategory ? table : withoutTotal(table, onWarning), options);
+    const reader = new CellReader(
+      totalIsCategory ? table : withoutTotal(table, onWarning),
+      options,
+      grammarsForModel(run.version),
+    );
     const rows = range(reader.table.rowNumbers.length);
     const encoded = new EncodedRows(features, rows.length);
     if (rows.length > 0 || reader.table.columns.length > 0)

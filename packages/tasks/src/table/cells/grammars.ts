@@ -1,7 +1,7 @@
 import type { Cell } from "../table.js";
 import { isTimeAlone, readDate, readKnownDate } from "./dates.js";
 import { readNumber } from "./numbers.js";
-import { type Grammar, isMissing } from "./readings.js";
+import { type Grammar, isMissing, isRead } from "./readings.js";
 import { readAmount, unitOf } from "./units.js";
 
 export type Kind = "number" | "date";
@@ -32,3 +32,12 @@ export const GRAMMARS_OF_VERSION_1: Grammars = {
   number: { ...version1, read: readNumber },
   date: { ...version1, read: (cell) => (DATE_IN_VERSION_1.test(String(cell)) ? readDate(cell) : Number.NaN) },
 };
+
+/** A model of version 1 takes all that is read today but, as in its training, passes over currency signs. */
+export function grammarsForModel(version: number): Grammars {
+  if (version > 1) return GRAMMARS;
+  return {
+    ...GRAMMARS,
+    number: { ...GRAMMARS.number, unitOf: (cell) => (isRead(readNumber(cell)) ? "" : unitOf(cell)) },
+  };
+}
