@@ -247,6 +247,12 @@ importers:
         specifier: 1.20.0-1
         version: 1.20.0-1
     devDependencies:
+      '@nodegrad/optimizers':
+        specifier: workspace:*
+        version: link:../optimizers
+      '@nodegrad/train':
+        specifier: workspace:*
+        version: link:../train
       onnxruntime-node:
         specifier: ^1.31.1
         version: 1.31.1

@@ -3,6 +3,7 @@ import { DTYPES, formatType, sameShape } from "@nodegrad/graph/internal";
 import type { Tensor } from "@nodegrad/tensor";
 import { activeTrace, dependOn, viewOf } from "@nodegrad/tensor/internal";
 import { contentsOf, tensorsByAnyPath } from "./fields.js";
+import { whileFitted } from "./fitting.js";
 import { slicesAmong } from "./slices.js";
 
 /** The live tensors. One that `forward` left in a field while it was traced has no value, and is no state. */
@@ -35,6 +36,10 @@ function sameBits(a: Tensor, b: Tensor): boolean {
 
 /** Overwrites all of a module's state, or lists all that does not match and changes nothing. */
 export function overwriteState(where: string, module: object, given: ReadonlyMap<string, Tensor>): void {
+  whileFitted(module, given, (state) => overwriteTensors(where, module, state));
+}
+
+function overwriteTensors(where: string, module: object, given: ReadonlyMap<string, Tensor>): void {
   const own = stateOf(module);
   const reachable = tensorsByAnyPath(module);
   const sources = new Map(Array.from(own.values(), (target) => [target, [] as [string, Tensor][]]));

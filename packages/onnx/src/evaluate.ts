@@ -3,8 +3,11 @@ import { type DType, ops, Value } from "@nodegrad/graph/internal";
 import { dtypeOf } from "./file/tensors.js";
 import { interpret } from "./interpret/interpreter.js";
 import { Foreign } from "./interpret/operands.js";
+import { modesOf } from "./modes.js";
 import type { Parts } from "./parts.js";
 import { applyAdapters } from "./surgery/lora.js";
+import { paddingRowOf } from "./weights/padding.js";
+import { isFromTensorFlow } from "./weights/tensorflow.js";
 
 export interface Evaluation {
   readonly outputs: readonly Value[];
@@ -12,8 +15,16 @@ export interface Evaluation {
   readonly updates: ReadonlyMap<string, Value>;
 }
 
+export interface Mode {
+  readonly training: boolean;
+  /** Whether in training all batch norms use the batch's statistics, and not only those that the file says do. */
+  readonly updateBatchNorm: boolean;
+}
+
+export const EVALUATION: Mode = { training: false, updateBatchNorm: false };
+
 /** A model's outputs as a graph. `values` are its inputs in order, and then its tensors. */
-export function evaluate(parts: Parts, values: readonly Value[], updatesStatistics: boolean): Evaluation {
+export function evaluate(parts: Parts, values: readonly Value[], mode: Mode = EVALUATION): Evaluation {
   const { inputs, constants, graph } = parts.network;
   const names = [...inputs.map(({ name }) => name), ...parts.tensors.keys()];
   // A module that was cast holds its tensors in another dtype, but the file's nodes go on computing in theirs.
@@ -22,7 +33,13 @@ export function evaluate(parts: Parts, values: readonly Value[], updatesStatisti
     return proto ? ops.cast(value, dtypeOf(proto.dataType) as DType) : value;
   };
   const given = new Map(names.map((name, index) => [name, asDeclared(name, values[index])]));
-  const { outputs, updates } = interpret(applyAdapters(parts, given), given, updatesStatistics);
+  const { evaluation, trainedNorms } = modesOf(parts.network);
+  const network = applyAdapters(mode.training ? parts : { ...parts, network: evaluation }, given);
+  const { outputs, updates } = interpret(network, given, (node) => ({
+    updatesStatistics: mode.training && (mode.updateBatchNorm || trainedNorms.has(node.output[0])),
+    paddingRow: paddingRowOf(node),
+    hasOneBias: isFromTensorFlow(network),
+  }));
   const tensors = outputs.map((output, index) => {
     if (output instanceof Value) return output;
     const kind = output instanceof Foreign ? output.typeName : "a sequence";

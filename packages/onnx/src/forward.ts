@@ -2,18 +2,18 @@ import { NodegradError } from "@nodegrad/base/internal";
 import type { Value } from "@nodegrad/graph/internal";
 import type { Tensor } from "@nodegrad/tensor";
 import { activeTrace, asOneGraph, composeAll, viewOf } from "@nodegrad/tensor/internal";
-import { evaluate } from "./evaluate.js";
+import { evaluate, type Mode } from "./evaluate.js";
 import type { Parts } from "./parts.js";
 import { mergedGroups } from "./surgery/ties.js";
 
 const WHERE = "forward";
 
 /** Records a model in the current trace, or runs it as one graph if there is none. */
-export function record(parts: Parts, inputs: readonly Tensor[], updatesStatistics: boolean): Tensor[] {
+export function record(parts: Parts, inputs: readonly Tensor[], mode: Mode): Tensor[] {
   warnOfMerges(parts);
   const statistics: Tensor[] = [];
   const build = (values: Value[]): Value[] => {
-    const { outputs, updates } = evaluate(parts, values, updatesStatistics);
+    const { outputs, updates } = evaluate(parts, values, mode);
     for (const name of updates.keys()) statistics.push(statisticOf(parts, name));
     return [...outputs, ...updates.values()];
   };

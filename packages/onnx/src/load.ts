@@ -12,9 +12,14 @@ import { bytesOf, elementsOf, tensorTypeOf, withData } from "./file/tensors.js";
 import { requireKnownOpset } from "./interpret/newest-opset.js";
 import { OnnxModule } from "./module.js";
 import { Network } from "./network.js";
+import type { Parts } from "./parts.js";
 import { choose, type Paths } from "./paths.js";
+import { tied } from "./surgery/ties.js";
 import { identitiesOf } from "./weights/aliases.js";
 import { findWeights, type Verdict } from "./weights/find.js";
+import { withPaddingRows } from "./weights/padding.js";
+import { separated } from "./weights/separate.js";
+import { transposedCopies } from "./weights/transposes.js";
 
 export interface LoadOnnxOptions {
   /** With true, batch norm in training mode uses the batch's statistics and updates its own. Default false. */
@@ -54,7 +59,10 @@ export async function loadOnnx(
 
   const whole = new Network(model);
   requireKnownOpset(whole.opsets.get("") ?? 0);
-  const { network, weights, buffers, merged } = findWeights(whole, verdictOf(whole, options));
+  const found = separated(findWeights(whole, verdictOf(whole, options)), whole);
+  const { weights, buffers, merged, fallbacks } = found;
+  const network = withPaddingRows(found.network, weights);
+  const copies = transposedCopies(network, weights);
   const tensors = new Map<string, Tensor>();
   const emptied = new Map<string, TensorProto>();
   for (const [name, proto] of network.constants) {
@@ -69,7 +77,8 @@ export async function loadOnnx(
   }
   const light = network.modelWith(emptied);
   detach(light, bytes.buffer);
-  const parts = { network: new Network(light), tensors, adapters: new Map(), merged };
+  let parts: Parts = { network: new Network(light), tensors, adapters: new Map(), merged, fallbacks };
+  for (const [kept, copy] of copies) parts = tied(parts, kept, copy, { transpose: true });
   return new OnnxModule(parts, { files: file ? [file, ...dataFiles] : dataFiles, updateBatchNorm }).eval().to(device);
 }
 

@@ -1,5 +1,6 @@
 import { NodegradError } from "@nodegrad/base/internal";
 import { Module } from "@nodegrad/layers";
+import { FIT_STATE } from "@nodegrad/layers/internal";
 import type { Tensor } from "@nodegrad/tensor";
 import { activeTrace, compileAs } from "@nodegrad/tensor/internal";
 import type { NodeProto } from "onnx-buf";
@@ -10,6 +11,7 @@ import type { Network } from "./network.js";
 import { type Parts, tensorsByPath } from "./parts.js";
 import type { Paths } from "./paths.js";
 import { inputsIn, type OnnxInputs, type OnnxPort, portOf } from "./signature.js";
+import { fittedTo } from "./state.js";
 import { type LoraOptions, withAdapters, withoutAdapters } from "./surgery/lora.js";
 import { type OutputNames, withOutputs } from "./surgery/outputs.js";
 import { mergedGroups, type TieOptions, tied, unmerged, untied } from "./surgery/ties.js";
@@ -79,6 +81,13 @@ export class OnnxModule extends Module {
       module[""] = tensors;
       module.structure = new Structure(parts, originOf(module));
     };
+    const fitState = function (this: OnnxModule, state: Map<string, Tensor>): () => void {
+      const before = partsOf(this);
+      const fitted = fittedTo(before, state);
+      if (fitted !== before) setParts(this, fitted);
+      return () => fitted === before || setParts(this, before);
+    };
+    Object.defineProperty(OnnxModule.prototype, FIT_STATE, { value: fitState });
   }
 
   /** As the file declares them. */
@@ -95,7 +104,7 @@ export class OnnxModule extends Module {
     return this.structure.parts.network.schedule.map(describeNode);
   }
 
-  /** The weights that an exporter may have merged because they were equal, each with the other names that it has. */
+  /** The weights that may be several equal ones, where the file does not tell. Each comes with its other names. */
   get merged(): string[][] {
     return mergedGroups(partsOf(this));
   }
@@ -184,7 +193,7 @@ function operate<M extends OnnxModule>(where: string, module: M, change: (parts:
 
 function run(module: OnnxModule, network: Network, inputs: readonly Tensor[]): Tensor[] {
   const traced = (...given: Tensor[]): Tensor[] =>
-    record(partsOf(module), given, originOf(module).updateBatchNorm && module.training);
+    record(partsOf(module), given, { training: module.training, updateBatchNorm: originOf(module).updateBatchNorm });
   if (activeTrace() || valueDependent.has(network)) return traced(...inputs);
   const cached = compiled.get(module) ?? compileAs("forward", traced);
   compiled.set(module, cached);

@@ -3,12 +3,16 @@ import type { Tensor } from "@nodegrad/tensor";
 import { isParameter } from "@nodegrad/tensor/internal";
 import type { Network } from "./network.js";
 import { identitiesOf, readablePaths } from "./weights/aliases.js";
+import type { Fallback } from "./weights/find.js";
+import { headPaths, headsOf, namesakeOf, pathsAt, productsOf, tablesOf } from "./weights/heads.js";
 
 /** A low-rank change to a weight. Its two matrices are among the tensors. */
 export interface Adapter {
   readonly scale: number;
   /** The weight is [in, out], and not [out, in…]. */
   readonly isTransposed: boolean;
+  /** The two weights that were one until the adapter came. It belongs to one of them. */
+  readonly tie?: { readonly table: string; readonly head: string; readonly isTransposed: boolean };
 }
 
 /** What an imported model consists of. Surgery takes one and gives another. */
@@ -20,6 +24,12 @@ export interface Parts {
   readonly adapters: ReadonlyMap<string, Adapter>;
   /** The weights that an exporter may have merged. */
   readonly merged: readonly string[];
+  readonly fallbacks: ReadonlyMap<string, Fallback>;
+}
+
+/** Tells whether a constant's own name is that of a weight. */
+export function isWeightIn({ tensors }: Pick<Parts, "tensors">): (name: string) => boolean {
+  return (name) => tensors.has(name) && isParameter(tensors.get(name) as Tensor);
 }
 
 export function adapterNames(weight: string): [a: string, b: string] {
@@ -31,11 +41,16 @@ export function pathsOf({ network, tensors, adapters }: Parts): Map<string, stri
   const identities = identitiesOf(network);
   const paths = new Map(Array.from(tensors.keys(), (name) => [name, name]));
   for (const [alias, root] of identities) if (tensors.has(root)) paths.set(alias, alias);
-  const isWeight = (name: string): boolean => {
-    const tensor = tensors.get(identities.get(name) ?? name);
-    return tensor !== undefined && isParameter(tensor);
-  };
-  for (const [path, name] of readablePaths(network, isWeight)) if (!paths.has(path)) paths.set(path, name);
+  const isWeight = isWeightIn({ tensors });
+  const add = (path: string, name: string): unknown => paths.has(path) || paths.set(path, name);
+  for (const [path, name] of readablePaths(network, (one) => isWeight(identities.get(one) ?? one))) add(path, name);
+  // A tied weight has one name, and is found by both of its layers.
+  const [heads, products] = [headsOf(network, isWeight), productsOf(network)];
+  for (const head of heads) for (const path of headPaths(head)) add(path, head.root);
+  for (const [table, lookup] of tablesOf(network, isWeight)) {
+    const isShared = heads.some(({ root }) => root === table) || namesakeOf(table, lookup, products);
+    for (const path of isShared ? pathsAt(lookup) : []) add(path, table);
+  }
   for (const [path, name] of [...paths]) {
     const root = identities.get(name) ?? name;
     if (!adapters.has(root)) continue;

@@ -122,7 +122,7 @@ describe("files that were exported in training mode", () => {
   test("Dropout drops its share anew at each call, and the gradient follows the mask", async () => {
     const x = exactly(Array(4000).fill(3));
     const { bytes, tensors } = single("Dropout", [x, floats([0.25], []), ints([1], [], "bool")]);
-    const model = await loadOnnx(bytes);
+    const model = (await loadOnnx(bytes)).train();
     manualSeed(1);
     const [first, second] = [0, 1].map(() => model.forward(tensors).y0.toArray());
     expect(new Set(first)).toEqual(new Set([0, 4]));

@@ -56,9 +56,61 @@ describe("finding weights", () => {
     ["a triangular mask", "Mul", "attn.bias", [2, 2], [1, 0, 1, 1], false],
     ["the pixels' mean", "Sub", "mean", [2], [0.485, 0.456], false],
     ["their deviation, without a name", "Div", "12", [2], [0.229, 0.224], false],
+    ["a divisor of the input under any name", "Div", "stem.spread", [2], [0.229, 0.224], false],
+    ["a factor for each feature of the input, without a name", "Mul", "onnx::Mul_7", [2], [4.4, 4.5], false],
+    ["learned positions with a short name", "Add", "stem.pe", [2, 2], [0.1, -0.3, 0.2, 0.7], true],
   ])("%s", async (_, type, name, shape, values, isWeight) => {
     const model = await loadOnnx(fileOf([2, 2], [node(type, ["x", name], "y")], [stored(name, shape, values)]));
     expect(pathsOf(model)).toEqual(isWeight ? [name] : []);
+  });
+
+  const table = (rows, entry) => Array.from({ length: rows * 8 }, (_, at) => entry(Math.floor(at / 8), at % 8));
+  const wave = (position, column, width = 8) =>
+    Math[column % 2 ? "cos" : "sin"](position / 100 ** ((column - (column % 2)) / width));
+  test.each([
+    ["sinusoids", table(12, wave), false],
+    ["sinusoids with a row for padding", table(12, (row, column) => (row === 1 ? 0 : wave(row, column))), false],
+    ["the cosines of rotary positions", table(12, (row, column) => Math.cos(row / 10 ** (column % 4))), false],
+    ["sinusoids for a plane", table(12, (at, column) => wave(column < 4 ? at % 4 : at >> 2, column % 4, 4)), false],
+    ["sinusoids that were trained", table(12, (row, column) => wave(row, column) + Math.sin(row * row) / 300), true],
+    ["a table that starts at zeros", table(12, () => 0), true],
+  ])("%s", async (_, values, isWeight) => {
+    const file = fileOf([12, 8], [node("Add", ["x", "stem.places"], "y")], [stored("stem.places", [12, 8], values)]);
+    expect(pathsOf(await loadOnnx(file))).toEqual(isWeight ? ["stem.places"] : []);
+  });
+
+  test.each([
+    ["pytorch", [0, 0, 1]],
+    ["tf2onnx", [2, 0, 1]],
+  ])("a row of zeros in an embedding from %s gets the gradient %j", async (producerName, gradient) => {
+    const nodes = [node("Gather", ["table", "x"], "y")];
+    const more = { inputs: [port("x", [3], "int64")], model: { producerName } };
+    const model = await loadOnnx(fileOf([3], nodes, [stored("table", [3, 1], [0, 4, 5])], more));
+    expect(gradsOf(model, tensor([0, 2, 0], { dtype: "int64" }))).toEqual({ table: gradient });
+  });
+
+  test("a Scan trains the matrices that it scans, and the bias that it hands on", async () => {
+    const body = graph({
+      inputs: [port("h"), port("kept"), port("matrix")],
+      outputs: [port("next"), port("same")],
+      nodes: [
+        node("MatMul", ["h", "matrix"], "product"),
+        node("Unsqueeze", ["kept", "first"], "row"),
+        node("Add", ["product", "row"], "next"),
+        node("Identity", ["kept"], "same"),
+      ],
+    });
+    const nodes = [node("Scan", ["x", "val_1", "val_2"], ["y", "end"], { num_scan_inputs: 1, body: { graph: body } })];
+    const constants = [
+      stored("val_1", [1], [5]),
+      stored("val_2", [2, 1, 1], [2, 3]),
+      stored("first", [1], [0], "int64"),
+    ];
+    // y = (7 a + c) b + c
+    expect(gradsOf(await loadOnnx(fileOf([1, 1], nodes, constants)), tensor([[7]]))).toEqual({
+      val_1: [4],
+      val_2: [21, 19],
+    });
   });
 
   test("one behind a transpose and a cast is a weight, and a bound is not", async () => {
@@ -281,6 +333,20 @@ describe("batch norm", () => {
     expectClose(tensor(statisticsOf(model)), tensor([0.75 * 2 + 0.25 * 3, 0.75 * 4 + 0.25 * 7]));
     const { y } = await runAsStranger(await save(model), { x: x() });
     expectClose(y, x().sub(2.25).div(Math.sqrt(4.75)).mul(2).add(1));
+  });
+
+  test("a file from training mode follows the module's mode, and is saved for evaluation", async () => {
+    const attributes = { epsilon: { float: 0 }, momentum: { float: 0.75 }, training_mode: 1 };
+    const nodes = [
+      node("BatchNormalization", ["x", "g", "b", "m", "v"], ["normal", "mean", "variance"], attributes),
+      node("Dropout", ["normal", "", "yes"], "y"),
+    ];
+    const constants = Object.entries({ g: 2, b: 1, m: 2, v: 4 }).map(([name, value]) => stored(name, [1], [value]));
+    const model = await loadOnnx(fileOf(["rows", 1], nodes, [...constants, stored("yes", [], [1], "bool")]));
+    expectClose(model.forward(x()).y, tensor([[0], [1], [5]]));
+    expectClose((await runAsStranger(await save(model), { x: x() })).y, tensor([[0], [1], [5]]));
+    model.train().forward(x());
+    expect(statisticsOf(model)[0]).toBe(0.75 * 2 + 0.25 * 3);
   });
 
   test.each([

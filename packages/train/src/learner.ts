@@ -92,8 +92,12 @@ export class Learner {
   /** Buffers that were found beside a map of parameters are optional. */
   overwriteWeights(where: string, saved: ReadonlyMap<string, Tensor>): void {
     const { model } = this.objective;
-    const required = model instanceof Module ? undefined : parametersOf(WHERE, model);
-    const own = [...this.weights()].filter(([path]) => !required || required.has(path) || saved.has(path));
+    if (model instanceof Module) {
+      overwriteState(where, model, saved);
+      return;
+    }
+    const required = parametersOf(WHERE, model);
+    const own = [...this.weights()].filter(([path]) => required.has(path) || saved.has(path));
     overwriteState(where, new Map(own), saved);
   }
 

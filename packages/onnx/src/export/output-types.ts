@@ -3,7 +3,7 @@ import { NodegradError } from "@nodegrad/base/internal";
 import { type Dim, DTYPES, type DType, dynamicAxis, exampleOf, input, type TensorType } from "@nodegrad/graph/internal";
 import { ones, type Tensor } from "@nodegrad/tensor";
 import { TypeProtoSchema, type ValueInfoProto } from "onnx-buf";
-import { evaluate } from "../evaluate.js";
+import { EVALUATION, evaluate } from "../evaluate.js";
 import { changed } from "../file/protos.js";
 import { record } from "../forward.js";
 import type { Parts } from "../parts.js";
@@ -54,7 +54,7 @@ function learnTypes(parts: Parts, examples: readonly Tensor[] | undefined): Decl
     }));
   const bySymbols = (types: readonly TensorType[]): Declared[] => {
     const values = [...types, ...parts.tensors.values()].map((type, index) => input(type, index));
-    return evaluate(parts, values, false).outputs.map(({ dtype, shape }) => ({
+    return evaluate(parts, values).outputs.map(({ dtype, shape }) => ({
       dtype,
       shape: shape.map((dim) => (typeof dim === "number" ? dim : (labels.get(dim.key) ?? null))),
     }));
@@ -62,7 +62,7 @@ function learnTypes(parts: Parts, examples: readonly Tensor[] | undefined): Decl
   const byRunning = (types: readonly TensorType[]): Declared[] => {
     const device = parts.tensors.values().next().value?.device;
     const inputs = examples ?? types.map(({ shape, dtype }) => ones(shape.map(exampleOf), { dtype, device }));
-    return record(parts, inputs, false).map(({ dtype, shape }) => ({ dtype, shape: shape.map(() => null) }));
+    return record(parts, inputs, EVALUATION).map(({ dtype, shape }) => ({ dtype, shape: shape.map(() => null) }));
   };
 
   let cause: Error | undefined;

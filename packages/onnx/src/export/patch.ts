@@ -3,6 +3,7 @@ import type { Tensor } from "@nodegrad/tensor";
 import type { GraphProto, ModelProto, TensorProto } from "onnx-buf";
 import { changed } from "../file/protos.js";
 import { dtypeOf, withData } from "../file/tensors.js";
+import { modesOf } from "../modes.js";
 import type { Parts } from "../parts.js";
 import { withoutAdapters } from "../surgery/lora.js";
 import { typedOutputs } from "./output-types.js";
@@ -12,8 +13,8 @@ const FREE_INITIALIZERS = 4n;
 
 /** An imported model's own protobuf, with copies of the values that its tensors have now. */
 export function patched(adapted: Parts, examples: readonly Tensor[] | undefined): ModelProto {
-  const parts = withoutAdapters(adapted);
-  const { network } = parts;
+  const network = modesOf(adapted.network).evaluation;
+  const parts = { ...withoutAdapters(adapted), network };
   const filled = Array.from(parts.tensors, ([name, tensor]): [string, TensorProto] => {
     const proto = network.constants.get(name) as TensorProto;
     const dtype = dtypeOf(proto.dataType) as DType;

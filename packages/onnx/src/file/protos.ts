@@ -7,6 +7,8 @@ import {
   type GraphProto,
   type NodeProto,
   NodeProtoSchema,
+  type StringStringEntryProto,
+  StringStringEntryProtoSchema,
   type TensorProto,
 } from "onnx-buf";
 
@@ -19,6 +21,19 @@ export function badFile(problem: string, options?: ErrorOptions): NodegradError 
 /** A shallow copy with some fields replaced. The defaults of absent fields are on the prototype. */
 export function changed<M extends Message>(message: M, changes: Partial<M>): M {
   return Object.assign(Object.create(Object.getPrototypeOf(message)), message, changes);
+}
+
+type Noted = Message & { metadataProps: StringStringEntryProto[] };
+
+export function noteOf(holder: Noted, key: string): string | undefined {
+  return holder.metadataProps.find((entry) => entry.key === key)?.value;
+}
+
+export function withNote<M extends Noted>(holder: M, key: string, value: string): M {
+  const others = holder.metadataProps.filter((entry) => entry.key !== key);
+  return changed(holder, {
+    metadataProps: [...others, create(StringStringEntryProtoSchema, { key, value })],
+  } as Partial<M>);
 }
 
 /** The standard domain has two names. */

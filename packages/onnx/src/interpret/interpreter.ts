@@ -7,7 +7,7 @@ import { constantOf, typeName } from "../file/tensors.js";
 import type { Network } from "../network.js";
 import { RULES } from "../ops/index.js";
 import { aligned } from "./align.js";
-import { Declined, Node, type Rule } from "./node.js";
+import { Declined, Node, type Rule, type Training } from "./node.js";
 import { opaqueOutputs } from "./opaque.js";
 import { Foreign, literalOf, type Operand } from "./operands.js";
 
@@ -24,9 +24,9 @@ const MOST_STEPS = 2_000_000;
 export function interpret(
   network: Network,
   given: ReadonlyMap<string, Value>,
-  updatesStatistics: boolean,
+  trainingOf: (node: NodeProto) => Training,
 ): Interpretation {
-  const interpreter = new Interpreter(network.opsets, updatesStatistics);
+  const interpreter = new Interpreter(network.opsets, trainingOf);
   const scope = new Scope(given, network.constants);
   return { outputs: interpreter.run(network.graph, network.schedule, scope), updates: interpreter.updates };
 }
@@ -55,14 +55,14 @@ class Scope {
 class Interpreter {
   readonly updates = new Map<string, Value>();
   readonly #opsets: ReadonlyMap<string, number>;
-  readonly #updatesStatistics: boolean;
+  readonly #trainingOf: (node: NodeProto) => Training;
   /** The float32 result that each 16-bit one was rounded from. */
   readonly #unrounded = new Map<Value, Value>();
   #steps = 0;
 
-  constructor(opsets: ReadonlyMap<string, number>, updatesStatistics: boolean) {
+  constructor(opsets: ReadonlyMap<string, number>, trainingOf: (node: NodeProto) => Training) {
     this.#opsets = opsets;
-    this.#updatesStatistics = updatesStatistics;
+    this.#trainingOf = trainingOf;
   }
 
   run(graph: GraphProto, nodes: readonly NodeProto[], scope: Scope): Operand[] {
@@ -115,7 +115,7 @@ class Interpreter {
     const result = rule(
       new Node(node, wide, {
         opset: this.#opsets.get(domainOf(node)) as number,
-        updatesStatistics: this.#updatesStatistics,
+        training: this.#trainingOf(node),
         run: (graph, inputs) => this.#runSubgraph(graph, inputs, scope),
         update: (name, value) => {
           const next = ops.cast(value, (scope.get(name) as Value).dtype);

@@ -21,10 +21,20 @@ export function exact(rule: (node: Node) => Outputs): Rule {
 /** Thrown by `Node.decline`, and caught by the interpreter. */
 export class Declined extends Error {}
 
+/** How a node is trained, which its attributes do not say. */
+export interface Training {
+  /** Whether batch norm is to use the batch's statistics, and to `update` its own. */
+  readonly updatesStatistics: boolean;
+  /** The row of a lookup's table that gets no gradient. */
+  readonly paddingRow: number | undefined;
+  /** Whether a recurrent layer had one bias, which the exporter filled up with zeros to ONNX's two. */
+  readonly hasOneBias: boolean;
+}
+
 /** What a node's rule may ask of the interpreter. */
 export interface Surroundings {
   readonly opset: number;
-  readonly updatesStatistics: boolean;
+  readonly training: Training;
   run(graph: GraphProto, inputs: readonly Operand[]): Operand[];
   update(name: string, value: Value): void;
 }
@@ -52,9 +62,8 @@ export class Node {
     return this.#around.opset;
   }
 
-  /** Whether batch norm is to use the batch's statistics, and to `update` its own. */
-  get updatesStatistics(): boolean {
-    return this.#around.updatesStatistics;
+  get training(): Training {
+    return this.#around.training;
   }
 
   get inputCount(): number {

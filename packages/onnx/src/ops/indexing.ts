@@ -6,12 +6,14 @@ import {
   divideDims,
   exampleOf,
   formatShape,
+  inWideFloats,
   ops,
   sameShape,
   sizeOf,
   strided,
   subtractDims,
   type Value,
+  withGradient,
 } from "@nodegrad/graph/internal";
 import { exact, type Node, type Rules } from "../interpret/node.js";
 import { alongAxis, axisOf, fixed, fromStart, lastSize, rankedInput } from "./arguments.js";
@@ -83,7 +85,13 @@ export const INDEXING: Rules = {
     const [x, indices, known] = [node.input(0), node.input(1), node.known(1)];
     const axis = checkAxis("Gather", node.int("axis", 0), x.shape);
     if (known && indices.rank === 0) return ops.select(x, axis, known[0]);
-    return ops.indexSelect(x, axis, fromStart(indices, x.shape[axis]));
+    const [ids, { paddingRow }] = [fromStart(indices, x.shape[axis]), node.training];
+    const rows = ops.indexSelect(x, axis, ids);
+    if (paddingRow === undefined) return rows;
+    const counts = ops.unsqueeze(ops.notEqual(ids, paddingRow), -1);
+    return withGradient(rows, [rows], ({ upstream }) =>
+      inWideFloats([upstream], ([wide]) => ops.where(counts, wide, 0)),
+    );
   }),
   GatherElements: (node) => {
     const x = node.input(0);

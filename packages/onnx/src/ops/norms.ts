@@ -44,7 +44,7 @@ function byBatch(node: Node, epsilon: number, kept: number): Value[] {
   const next = [ops.mean(x, axes), ops.variance(x, axes, { correction: 0 })].map((now, index) =>
     ops.stopGradient(ops.add(ops.mul(node.input(3 + index), kept), ops.mul(now, 1 - kept))),
   );
-  if (node.updatesStatistics) for (const [index, value] of next.entries()) node.update(3 + index, value);
+  if (node.training.updatesStatistics) for (const [index, value] of next.entries()) node.update(3 + index, value);
   return [ops.batchNorm(x, { weight, bias }, epsilon)[0], ...next];
 }
 
@@ -55,7 +55,7 @@ export const NORMS: Rules = {
     // ONNX's momentum is the share that is kept.
     const [epsilon, kept] = [node.float("epsilon", 1e-5), node.float("momentum", 0.9)];
     if (node.flag("training_mode")) return byBatch(node, epsilon, kept);
-    if (!node.updatesStatistics) return ops.foldedBatchNorm(x, { weight, bias }, epsilon, { mean, variance });
+    if (!node.training.updatesStatistics) return ops.foldedBatchNorm(x, { weight, bias }, epsilon, { mean, variance });
     const [output, ...next] = ops.batchNorm(x, { weight, bias }, epsilon, { mean, variance, momentum: 1 - kept });
     node.update(3, next[0]);
     node.update(4, next[1]);

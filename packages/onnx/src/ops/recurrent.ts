@@ -84,6 +84,9 @@ function recurrent(kind: Kind): Rule {
     });
     const activations = activationsOf(node, usual, count);
 
+    // A GRU that resets after its product needs both.
+    const hasOneBias = node.training.hasOneBias && !node.flag("linear_before_reset");
+
     const results = activations.map((own, index) => {
       const part = (whole: Value): Value => ops.select(whole, 0, index);
       const halves = bias && ops.chunk(part(bias), 2);
@@ -91,7 +94,7 @@ function recurrent(kind: Kind): Rule {
         x,
         inputWeight: part(inputWeight),
         hiddenWeight: part(hiddenWeight),
-        biases: halves && [halves[0], halves[1]],
+        biases: halves && [halves[0], hasOneBias ? ops.stopGradient(halves[1]) : halves[1]],
         state: initial.map(part),
         lengths: typeof steps === "number" ? lengths : given,
         reverse: direction === "reverse" || index === 1,

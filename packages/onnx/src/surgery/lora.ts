@@ -1,13 +1,15 @@
 import { checkOptions, invalidArgument, NodegradError, wholeNumber } from "@nodegrad/base/internal";
 import { commonDType, countOf, ops, type Value } from "@nodegrad/graph/internal";
 import { parameter, rand, type Tensor, zeros } from "@nodegrad/tensor";
-import { compose, isParameter, setFrozen, untraced } from "@nodegrad/tensor/internal";
+import { compose, setFrozen, untraced } from "@nodegrad/tensor/internal";
 import type { NodeProto } from "onnx-buf";
 import { attributeOf, changed, FreshNames, makeNode, nodesWithin, typeOf } from "../file/protos.js";
 import type { Network } from "../network.js";
-import { type Adapter, adapterNames, type Parts, pathsOf } from "../parts.js";
+import { type Adapter, adapterNames, isWeightIn, type Parts, pathsOf } from "../parts.js";
 import { choose, type Paths } from "../paths.js";
 import { identitiesOf } from "../weights/aliases.js";
+import { headPaths, headsOf, namesakeOf, productsOf, tablesOf } from "../weights/heads.js";
+import { withOwnWeight } from "./ties.js";
 
 export interface LoraOptions {
   /** Default 8. */
@@ -26,38 +28,67 @@ export function withAdapters(parts: Parts, which: Paths, options: LoraOptions): 
   if (!(Number.isFinite(alpha) && alpha > 0)) throw invalidArgument(WHERE, "alpha", "a number above 0", alpha);
 
   const { network } = parts;
-  const identities = identitiesOf(network);
+  const [identities, isWeight] = [identitiesOf(network), isWeightIn(parts)];
   const roots = new Map(Array.from(pathsOf(parts), ([path, name]) => [path, identities.get(name) ?? name]));
-  const isMatrix = (name: string): boolean => {
-    const tensor = parts.tensors.get(name) as Tensor;
-    return network.constants.has(name) && isParameter(tensor) && tensor.shape.filter((size) => size > 1).length >= 2;
-  };
+  const isMatrix = (name: string): boolean =>
+    network.constants.has(name) &&
+    isWeight(name) &&
+    (parts.tensors.get(name) as Tensor).shape.filter((size) => size > 1).length >= 2;
   const paths = [...roots.keys()].filter((path) => isMatrix(roots.get(path) as string));
   const chosen = choose(WHERE, "the path", which, paths, "a weight with two or more axes");
-  const names = new Set(Array.from(chosen, (path) => roots.get(path) as string));
-  const taken = [...names].find((name) =>
+
+  // As in PEFT, an adapter belongs to one layer, so the two layers of a tie get a weight each.
+  const [heads, products] = [headsOf(network, isWeight), productsOf(network)];
+  const meant = new Map(heads.flatMap((head) => headPaths(head).map((path) => [path, head])));
+  for (const [table, lookup] of tablesOf(network, isWeight)) {
+    const namesake = namesakeOf(table, lookup, products);
+    if (namesake && isWeight(namesake.root)) meant.set(table, namesake);
+  }
+  const rootOf = (path: string): string => meant.get(path)?.root ?? (roots.get(path) as string);
+  const touched = new Set(Array.from(chosen, rootOf));
+  const taken = [...touched].find((name) =>
     adapterNames(name).some((own) => roots.has(own) || network.constants.has(own)),
   );
   if (taken !== undefined) throw new NodegradError("INVALID_ARGUMENT", WHERE, `"${taken}" has an adapter already.`);
 
-  const transposed = inputsFirst(network, identities);
-  const [tensors, adapters] = [new Map(parts.tensors), new Map(parts.adapters)];
-  for (const name of names) {
-    const { shape, dtype: own, device } = tensors.get(name) as Tensor;
-    const isTransposed = shape.length === 2 && transposed.has(name);
-    const [outputs, inputs] = isTransposed ? shape.toReversed() : [shape[0], countOf(shape.slice(1))];
-    const type = { dtype: commonDType(own, "float32"), device };
-    const [a, b] = adapterNames(name);
-    tensors.set(a, parameter(rand([rank, inputs], type).mul(2).sub(1).div(Math.sqrt(inputs))));
-    tensors.set(b, parameter(zeros([outputs, rank], type)));
-    adapters.set(name, { scale: alpha / rank, isTransposed });
+  let next = parts;
+  const [ownWeights, ties] = [new Map<NodeProto | undefined, string>(), new Map<string, Adapter["tie"]>()];
+  for (const one of heads.filter(({ root }) => touched.has(root))) {
+    const made = one.link && next.tensors.has(one.link.output[0]) ? one.link.output[0] : undefined;
+    const [apart, head] = made ? [next, made] : withOwnWeight(next, one);
+    next = apart;
+    ownWeights.set(one.product, head);
+    for (const name of [one.root, head])
+      ties.set(name, { table: one.root, head, isTransposed: one.link !== undefined });
   }
-  for (const [name, tensor] of tensors) if (network.constants.has(name)) setFrozen(tensor, true);
-  return { ...parts, tensors, adapters };
+  const transposed = inputsFirst(next.network);
+  for (const name of new Set(Array.from(chosen, (path) => ownWeights.get(meant.get(path)?.product) ?? rootOf(path)))) {
+    next = withAdapter(next, name, { rank, scale: alpha / rank, tie: ties.get(name) }, transposed);
+  }
+  for (const [name, tensor] of next.tensors) if (next.network.constants.has(name)) setFrozen(tensor, true);
+  return next;
+}
+
+export function withAdapter(
+  parts: Parts,
+  name: string,
+  { rank, ...adapter }: Omit<Adapter, "isTransposed"> & { readonly rank: number },
+  transposed: ReadonlySet<string> = inputsFirst(parts.network),
+): Parts {
+  const { shape, dtype: own, device } = parts.tensors.get(name) as Tensor;
+  const isTransposed = shape.length === 2 && transposed.has(name);
+  const [outputs, inputs] = isTransposed ? shape.toReversed() : [shape[0], countOf(shape.slice(1))];
+  const type = { dtype: commonDType(own, "float32"), device };
+  const [a, b] = adapterNames(name);
+  const tensors = new Map(parts.tensors)
+    .set(a, parameter(rand([rank, inputs], type).mul(2).sub(1).div(Math.sqrt(inputs))))
+    .set(b, parameter(zeros([outputs, rank], type)));
+  return { ...parts, tensors, adapters: new Map(parts.adapters).set(name, { ...adapter, isTransposed }) };
 }
 
 /** The weights that are laid out as [in, out]. */
-function inputsFirst(network: Network, identities: ReadonlyMap<string, string>): Set<string> {
+function inputsFirst(network: Network): Set<string> {
+  const identities = identitiesOf(network);
   const names = [...nodesWithin(network.graph.node)].flatMap((node) => {
     if (node.opType === "Gather") return node.input[0];
     return /MatMul|Gemm|Attention/.test(node.opType) && !attributeOf(node, "transB")?.i ? node.input[1] : [];

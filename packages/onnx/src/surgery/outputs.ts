@@ -44,7 +44,7 @@ export function withOutputs(parts: Parts, wanted: OutputNames): Parts {
   const adapters = new Map([...parts.adapters].filter(([name]) => defined.has(name)));
   const held = new Set([...network.constants.keys(), ...[...adapters.keys()].flatMap(adapterNames)]);
   const tensors = new Map([...parts.tensors].filter(([name]) => held.has(name)));
-  return { network, tensors, adapters, merged: parts.merged.filter((name) => held.has(name)) };
+  return { ...parts, network, tensors, adapters, merged: parts.merged.filter((name) => held.has(name)) };
 }
 
 function pairsOf(wanted: OutputNames, defined: readonly string[]): [name: string, source: string][] {

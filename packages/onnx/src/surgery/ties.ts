@@ -4,10 +4,13 @@ import { parameter, type Tensor } from "@nodegrad/tensor";
 import { isFrozen, setFrozen } from "@nodegrad/tensor/internal";
 import type { NodeProto, TensorProto } from "onnx-buf";
 import { sorted } from "../file/order.js";
-import { attributeOf, changed, FreshNames, makeNode, typeOf } from "../file/protos.js";
+import { attributeOf, changed, makeNode, typeOf } from "../file/protos.js";
 import { type Parts, weightAt } from "../parts.js";
 import { identitiesOf } from "../weights/aliases.js";
-import { readsOnlyShape } from "../weights/roles.js";
+import { Copies } from "../weights/copies.js";
+import { withVerdict } from "../weights/declared.js";
+import { readsOnlyShape } from "../weights/flow.js";
+import type { Head } from "../weights/heads.js";
 
 export interface TieOptions {
   /** Whether the second is the first transposed. Default: as their shapes show, or for a square their values. */
@@ -74,9 +77,22 @@ export function untied(parts: Parts, path: string): Parts {
   } else if (name !== root) {
     splitter.define(name, root, tensor);
   } else if (!splitter.splitAll([root], identities)) {
+    // Loading may have set it apart already.
+    if ([...parts.fallbacks].some(([copy, from]) => Array.isArray(from) && [copy, ...from].includes(root)))
+      return parts;
     throw new NodegradError("INVALID_ARGUMENT", where, `"${path}" has one use, and is tied to nothing.`);
   }
   return splitter.applied(name === root && !link ? [root] : []);
+}
+
+/** Gives a product a weight of its own, under the name that is returned. */
+export function withOwnWeight(parts: Parts, { root, product, link }: Head): [Parts, string] {
+  const [splitter, tensor] = [new Splitter(parts), parts.tensors.get(root) as Tensor];
+  const read = link?.output[0] ?? product.input[1];
+  const name = read === root ? splitter.copies.freshName(`onnx::${product.opType}`) : read;
+  splitter.define(name, root, link ? tensor.transpose(0, 1) : tensor);
+  if (read === root) splitter.copies.redirect({ node: product, index: 1 }, name);
+  return [splitter.applied([]), name];
 }
 
 /** Undoes all that an exporter may have merged. */
@@ -102,12 +118,12 @@ export function mergedGroups({ network, merged }: Parts): string[][] {
 class Splitter {
   readonly #parts: Parts;
   readonly #tensors: Map<string, Tensor>;
-  readonly #initializers = new Map<string, TensorProto>();
-  readonly #inputs = new Map<NodeProto, string[]>();
+  readonly copies: Copies;
 
   constructor(parts: Parts) {
     this.#parts = parts;
     this.#tensors = new Map(parts.tensors);
+    this.copies = new Copies(parts.network);
   }
 
   /** A new weight, in the place of the node that gave this name if there is one. */
@@ -115,8 +131,8 @@ class Splitter {
     const copy = parameter(value);
     setFrozen(copy, isFrozen(this.#tensors.get(root) as Tensor));
     this.#tensors.set(name, copy);
-    const proto = this.#parts.network.constants.get(root) as TensorProto;
-    this.#initializers.set(name, changed(proto, { name, dims: value.shape.map(BigInt) }));
+    const proto = withVerdict(this.#parts.network.constants.get(root) as TensorProto, true);
+    this.copies.define(name, changed(proto, { dims: value.shape.map(BigInt) }));
   }
 
   /** One copy for each further name of a weight, or if it has none, for each further use. False if there is neither. */
@@ -128,7 +144,6 @@ class Splitter {
         if (!readsOnlyShape({ node, index })) uses.get(identities.get(name) ?? name)?.push({ node, index });
       }
     }
-    const fresh = new FreshNames(graph);
     for (const [root, list] of uses) {
       const tensor = this.#tensors.get(root) as Tensor;
       const names = new Set(list.map(({ node, index }) => node.input[index]));
@@ -138,27 +153,18 @@ class Splitter {
         continue;
       }
       for (const { node, index } of list.slice(1)) {
-        const name = fresh.like(root);
+        const name = this.copies.freshName(root);
         this.define(name, root, tensor);
-        this.#inputs.set(node, (this.#inputs.get(node) ?? node.input).with(index, name));
+        this.copies.redirect({ node, index }, name);
       }
     }
-    return this.#initializers.size > 0;
+    return this.#tensors.size > this.#parts.tensors.size;
   }
 
   /** `settled` are no longer in doubt. */
   applied(settled: readonly string[]): Parts {
-    const { network, merged } = this.#parts;
-    const node = network.graph.node
-      .filter(({ output }) => !this.#initializers.has(output[0]))
-      .map((one) => (this.#inputs.has(one) ? changed(one, { input: this.#inputs.get(one) }) : one));
-    const initializer = [...network.graph.initializer, ...this.#initializers.values()];
     const gone = new Set(settled);
-    return {
-      ...this.#parts,
-      network: network.with({ node, initializer }),
-      tensors: this.#tensors,
-      merged: merged.filter((name) => !gone.has(name)),
-    };
+    const merged = this.#parts.merged.filter((name) => !gone.has(name));
+    return { ...this.#parts, network: this.copies.applied(), tensors: this.#tensors, merged };
   }
 }

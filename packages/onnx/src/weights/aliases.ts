@@ -1,5 +1,5 @@
 import type { NodeProto } from "onnx-buf";
-import { nodesWithin, typeOf } from "../file/protos.js";
+import { nodesWithin, noteOf, typeOf } from "../file/protos.js";
 import type { Network } from "../network.js";
 import { isGenerated } from "./judge.js";
 
@@ -34,8 +34,8 @@ export function readablePaths(network: Network, isWeight: (name: string) => bool
 }
 
 /** The path of the PyTorch module that a node came from, as either exporter notes it. */
-function scopeOf(node: NodeProto): string {
-  const scopes = node.metadataProps.find(({ key }) => key === "pkg.torch.onnx.name_scopes")?.value;
+export function scopeOf(node: NodeProto): string {
+  const scopes = noteOf(node, "pkg.torch.onnx.name_scopes");
   if (scopes) return Array.from(scopes.matchAll(/'([^']*)'/g), ([, scope]) => scope).at(-2) ?? "";
   const parts = node.name.split("/").slice(0, -1).filter(Boolean);
   // An entry of a Sequential repeats its holder: "/layer1/layer1.0/conv1".

@@ -1,13 +1,20 @@
 import { NodegradError } from "@nodegrad/base/internal";
-import { countOf, isFloat, MOST_KNOWN_ELEMENTS, type TypedArray } from "@nodegrad/graph/internal";
-import type { NodeProto, TensorProto } from "onnx-buf";
-import { changed, FreshNames, makeNode, typeOf, WHERE } from "../file/protos.js";
-import { declaredBytes, elementsOf, tensorTypeOf } from "../file/tensors.js";
+import { countOf, isFloat, MOST_KNOWN_ELEMENTS } from "@nodegrad/graph/internal";
+import type { TensorProto } from "onnx-buf";
+import { WHERE } from "../file/protos.js";
+import { declaredBytes, elementsOf, tensorTypeOf, withData } from "../file/tensors.js";
 import type { Network } from "../network.js";
 import { identitiesOf } from "./aliases.js";
+import { Copies } from "./copies.js";
 import { declaredWeights, namesOnlyState } from "./declared.js";
-import { type Candidate, isTracedLiteral, isUniform, isWeight } from "./judge.js";
-import { Role, readsOnlyShape, type Use, usesOf } from "./roles.js";
+import { readsOnlyShape } from "./flow.js";
+import { isTracedLiteral, isWeight, namesPositions } from "./judge.js";
+import { Role, type Use, usesOf } from "./roles.js";
+import { isFromTensorFlow, variablesIn } from "./tensorflow.js";
+import { isUniform, valuesOf } from "./values.js";
+
+/** What a tensor is if a state lacks it: the first of some other entries that the state has, or the file's values. */
+export type Fallback = string[] | TensorProto;
 
 export interface Findings {
   /** The same function, but no constant is a weight in one place and something else in another. */
@@ -17,6 +24,8 @@ export interface Findings {
   readonly buffers: ReadonlySet<string>;
   /** The weights that may be several which happened to be equal. */
   readonly merged: readonly string[];
+  /** For the tensors that checkpoints of version 1 may lack. */
+  readonly fallbacks: ReadonlyMap<string, Fallback>;
 }
 
 /** The user's word on a name, if there is one. */
@@ -43,14 +52,26 @@ export function findWeights(network: Network, verdict: Verdict): Findings {
     ([root, names]) => initializers.has(root) && names.some((name) => rolesOf(name) & Role.weight),
   );
   const [declared, isState] = [declaredWeights(network), namesOnlyState(network)];
-  const copies = new Copies(network);
+  const isVariable = variablesIn(network);
+  const [copies, outermost, fallbacks] = [
+    new Copies(network),
+    new Set(network.graph.node),
+    new Map<string, Fallback>(),
+  ];
+  let bytesLeft = [...network.constants.values()].reduce((sum, one) => sum + declaredBytes(one), SPARE_BYTES);
+  const define = (name: string, proto: TensorProto): void => {
+    bytesLeft -= declaredBytes(proto);
+    if (bytesLeft < 0) {
+      const problem = `${JSON.stringify(proto.name)} stands for so many tensors that copies would more than double the model.`;
+      throw new NodegradError("TOO_LARGE", WHERE, problem);
+    }
+    copies.define(name, proto);
+  };
   const [weights, buffers, merged] = [new Set<string>(), new Set<string>(), [] as string[]];
 
   for (const [root, names] of families) {
     const proto = network.constants.get(root) as TensorProto;
-    const type = tensorTypeOf(proto) as Pick<Candidate, "shape" | "dtype">;
-    let array: TypedArray | undefined;
-    const values = { ...type, elements: (): TypedArray => (array ??= elementsOf(proto, type.dtype)) };
+    const values = valuesOf(proto);
     const used = names.filter((name) => ownUses(name).length > 0);
     // A constant that is read only under other names speaks for them.
     const judged = (name: string, as: string): boolean =>
@@ -58,7 +79,7 @@ export function findWeights(network: Network, verdict: Verdict): Findings {
         ...values,
         name: as,
         roles: rolesOf(name),
-        declared: declared.get(as),
+        declared: declared.get(as) ?? isVariable(as, rolesOf(name), values),
         isState,
         isLiteral: hasInitializerWeights && (!initializers.has(root) || isTracedLiteral(root)),
         isQuantization: root.endsWith("_scale") && network.constants.has(root.replace(/_scale$/, "_quantized")),
@@ -75,19 +96,31 @@ export function findWeights(network: Network, verdict: Verdict): Findings {
     const owner = used[0] === root ? trained[0] : root;
     for (const name of used) {
       if (name === root) continue;
-      if (!isTrained.has(name) || name === owner) copies.define(name, proto);
+      if (!isTrained.has(name) || name === owner) define(name, proto);
       else if (owner !== root || used.length > trained.length) copies.link(name, owner);
     }
     if (trained.length > 0) weights.add(owner);
     for (const [name, list] of statistics) {
       const isOnlyThat = !isTrained.has(name) && list.length > 0 && list.length === ownUses(name).length;
       if (isOnlyThat) buffers.add(name);
-      for (const use of list.slice(isOnlyThat ? 1 : 0)) buffers.add(copies.redirect(use, proto));
+      for (const use of list.slice(isOnlyThat ? 1 : 0)) {
+        // One in a subgraph is never updated, and stays as it is.
+        const own = outermost.has(use.node) ? copies.freshName(name) : root;
+        buffers.add(own);
+        if (own === root) continue;
+        define(own, proto);
+        copies.redirect(use, own);
+      }
+    }
+    const wasConstant =
+      rolesOf(root) & Role.carried || namesPositions(root) || (isFromTensorFlow(network) && values.count === 1);
+    if (trained.length > 0 && wasConstant && values.count <= MOST_KNOWN_ELEMENTS) {
+      fallbacks.set(owner, withData(proto, elementsOf(proto, values.dtype).slice()));
     }
     const readers = new Set(
       trained.flatMap(ownUses).flatMap(({ node, role }) => (role === Role.statistic ? [] : node)),
     );
-    if (trained.length > 1 || (readers.size > 1 && countOf(type.shape) > 1 && isUniform(values))) merged.push(owner);
+    if (trained.length > 1 || (readers.size > 1 && values.count > 1 && isUniform(values))) merged.push(owner);
   }
 
   const result = copies.applied();
@@ -95,60 +128,5 @@ export function findWeights(network: Network, verdict: Verdict): Findings {
     const type = tensorTypeOf(proto);
     if (type && countOf(type.shape) > MOST_KNOWN_ELEMENTS && !weights.has(name)) buffers.add(name);
   }
-  return { network: result, weights, buffers, merged };
-}
-
-/** Gives some names and uses of a constant a copy of their own. */
-class Copies {
-  readonly #network: Network;
-  readonly #initializers: TensorProto[] = [];
-  readonly #sources = new Map<string, string | undefined>();
-  readonly #inputs = new Map<NodeProto, string[]>();
-  #outermost: ReadonlySet<NodeProto> | undefined;
-  #names: FreshNames | undefined;
-  #bytesLeft: number;
-
-  constructor(network: Network) {
-    this.#network = network;
-    this.#bytesLeft = [...network.constants.values()].reduce((sum, one) => sum + declaredBytes(one), SPARE_BYTES);
-  }
-
-  /** An initializer takes the place of the `Identity` that gave this name. */
-  define(name: string, proto: TensorProto): void {
-    this.#bytesLeft -= declaredBytes(proto);
-    if (this.#bytesLeft < 0) {
-      const problem = `${JSON.stringify(proto.name)} stands for so many tensors that copies would more than double the model.`;
-      throw new NodegradError("TOO_LARGE", WHERE, problem);
-    }
-    this.#initializers.push(changed(proto, { name }));
-    this.#sources.set(name, undefined);
-  }
-
-  link(name: string, source: string): void {
-    this.#sources.set(name, source);
-  }
-
-  /** Returns the name that the use reads from now on. One in a subgraph stays as it is. */
-  redirect({ node, index }: Use, proto: TensorProto): string {
-    this.#outermost ??= new Set(this.#network.graph.node);
-    if (!this.#outermost.has(node)) return proto.name;
-    this.#names ??= new FreshNames(this.#network.graph);
-    const name = this.#names.like(node.input[index]);
-    this.define(name, proto);
-    this.#inputs.set(node, (this.#inputs.get(node) ?? node.input).with(index, name));
-    return name;
-  }
-
-  applied(): Network {
-    if (this.#sources.size === 0) return this.#network;
-    const { node: nodes, initializer } = this.#network.graph;
-    const node = nodes.flatMap((one) => {
-      if (typeOf(one) !== "Identity" || !this.#sources.has(one.output[0])) {
-        return this.#inputs.has(one) ? changed(one, { input: this.#inputs.get(one) }) : one;
-      }
-      const source = this.#sources.get(one.output[0]);
-      return source === undefined ? [] : makeNode("Identity", [source], one.output);
-    });
-    return this.#network.with({ node, initializer: initializer.concat(this.#initializers) });
-  }
+  return { network: result, weights, buffers, merged, fallbacks };
 }

@@ -3,7 +3,8 @@ import type { NodeProto } from "onnx-buf";
 import { attributeOf, isConstant, nodesWithin, subgraphsOf } from "../file/protos.js";
 import { dtypeOf } from "../file/tensors.js";
 import type { Network } from "../network.js";
-import { portOf } from "../signature.js";
+import type { Place } from "./copies.js";
+import { flowOf, MOVES, passagesOf } from "./flow.js";
 
 /** What a use says about a constant. They combine as bits. A shape, a bound or a scale factor has none. */
 export const Role = {
@@ -18,6 +19,12 @@ export const Role = {
   /** It is subtracted or divided by, as in the standardizing of an input. */
   standardizer: 16,
   statistic: 32,
+  /** It shifts or scales an input of the model. */
+  preparesInput: 64,
+  /** It does so as a mean or a deviation does. */
+  standardizesInput: 128,
+  /** It reaches its use as an input of a `Loop` or a `Scan`. */
+  carried: 256,
 } as const;
 
 const { weight: W, affine: A, operand: O, standardizer: S, statistic } = Role;
@@ -74,14 +81,8 @@ const SLOTS: ReadonlyMap<string, readonly number[]> = new Map(
     Where: [0, O, O],
   }),
 );
-const VARIADIC = new Set(["Concat", "Einsum", "Mean", "Sum"]);
+const VARIADIC = new Set(["Concat", "Einsum", "Mean", "SequenceConstruct", "Sum"]);
 
-/** They hand the elements of their first input on. */
-const MOVES = new Set(
-  "Cast CastLike Concat DequantizeLinear Expand Flatten Gather Identity Pad QuantizeLinear Reshape Resize Slice Split Squeeze Tile Transpose Unsqueeze".split(
-    " ",
-  ),
-);
 /** What goes into these before it meets an activation is a size, a threshold or a frequency. */
 const ENDS = new Set(
   "Ceil ConstantOfShape Cos Equal Floor Greater GreaterOrEqual Less LessOrEqual Range Round Shape Sin Size Trilu".split(
@@ -90,14 +91,8 @@ const ENDS = new Set(
 );
 const PRODUCTS = new Set(["MatMul", "Conv", "ConvTranspose", "Gemm"]);
 
-export interface Use {
-  readonly node: NodeProto;
-  readonly index: number;
+export interface Use extends Place {
   readonly role: number;
-}
-
-export function readsOnlyShape({ node, index }: Omit<Use, "role">): boolean {
-  return node.opType === "Shape" || node.opType === "Size" || (node.opType === "CastLike" && index === 1);
 }
 
 /**
@@ -106,10 +101,12 @@ export function readsOnlyShape({ node, index }: Omit<Use, "role">): boolean {
  */
 export function usesOf(network: Network): Map<string, Use[]> {
   const nodes = [...nodesWithin(network.graph.node)].filter((node) => !isConstant(node));
-  const { activations, lookups } = activationsOf(network, nodes);
+  const { activations, lookups, preparations, standardizations } = flowOf(network, nodes);
+  const passages = new Map(nodes.map((node) => [node, passagesOf(node)]));
+  const echoes = new Set([...passages.values()].flatMap((all) => Array.from(all.values(), ({ echo }) => echo)));
   const products = new Set(nodes.filter(({ opType }) => PRODUCTS.has(opType)).map(({ output }) => output[0]));
   const outputs = [network.graph, ...nodes.flatMap(subgraphsOf)].flatMap(({ output }) => output);
-  const roles = new Map<string, number>(outputs.map(({ name }) => [name, O]));
+  const roles = new Map<string, number>(outputs.map(({ name }) => [name, echoes.has(name) ? 0 : O]));
   const uses = new Map<string, Use[]>();
 
   const roleOf = (node: NodeProto, index: number, onward: number): number => {
@@ -117,11 +114,23 @@ export function usesOf(network: Network): Map<string, Use[]> {
     const position = VARIADIC.has(opType) ? 0 : index;
     const slot = opType === "Attention" && node.domain === "" ? undefined : SLOTS.get(opType)?.[position];
     const own = opType === "Add" && products.has(node.input[1 - index]) ? O | Role.bias : slot;
+    const passage = passages.get(node)?.get(index);
+    if (passage) {
+      const inside = roles.get(passage.name) ?? 0;
+      // A first state is like that of an LSTM.
+      return inside & TRAINABLE ? (passage.lasts ? inside : S) | Role.carried : 0;
+    }
     if (lookups.has(node) && index === 0) return O | Role.bias;
+    if (preparations.has(node))
+      return (own ?? 0) | Role[standardizations.has(node) ? "standardizesInput" : "preparesInput"];
     if (node.output.some((name) => activations.has(name))) return own ?? 0;
     if (ENDS.has(opType) || castsToIntegers(node)) return 0;
+    const context = onward & (Role.preparesInput | Role.standardizesInput | Role.carried);
+    // What is repeated to fill a matrix is no layer's matrix: it is a class token, or the zeros of a first state.
+    if (opType === "Expand" && index === 0 && onward & W) return O | context;
     if (MOVES.has(opType)) return position === 0 ? onward : 0;
-    return onward & TRAINABLE ? own || (index === 0 ? O : 0) : 0;
+    const role = onward & TRAINABLE ? own || (index === 0 ? O : 0) : 0;
+    return role && role | context;
   };
   for (const node of nodes.toReversed()) {
     const onward = node.output.reduce((all, name) => all | (roles.get(name) ?? 0), 0);
@@ -138,32 +147,4 @@ export function usesOf(network: Network): Map<string, Use[]> {
 function castsToIntegers(node: NodeProto): boolean {
   const dtype = node.opType === "Cast" ? dtypeOf(Number(attributeOf(node, "to")?.i)) : undefined;
   return dtype !== undefined && DTYPES[dtype].range !== undefined;
-}
-
-/** The names that carry data, as opposed to ids, masks and positions; and the nodes that turn ids into data. */
-function activationsOf(
-  network: Network,
-  nodes: readonly NodeProto[],
-): { activations: Set<string>; lookups: Set<NodeProto> } {
-  const isData = ({ dtype }: { readonly dtype?: string }): boolean => !["int32", "int64", "bool"].includes(dtype ?? "");
-  const ports = [...network.inputs, ...nodes.flatMap(subgraphsOf).flatMap(({ input }) => input)].map(portOf);
-  const activations = new Set(ports.filter(isData).map(({ name }) => name));
-  const varying = new Set(ports.map(({ name }) => name));
-  const lookups = new Set<NodeProto>();
-  for (const node of nodes) {
-    const read = node.input.filter((name, index) => name !== "" && !readsOnlyShape({ node, index }));
-    const hasSubgraphs = subgraphsOf(node).length > 0;
-    if (!hasSubgraphs && !read.some((name) => varying.has(name))) continue;
-    if (node.opType === "Gather" && !varying.has(node.input[0])) lookups.add(node);
-    const isActivation =
-      hasSubgraphs ||
-      lookups.has(node) ||
-      node.opType === "EmbedLayerNormalization" ||
-      read.some((name) => activations.has(name));
-    for (const name of node.output) {
-      varying.add(name);
-      if (isActivation) activations.add(name);
-    }
-  }
-  return { activations, lookups };
 }

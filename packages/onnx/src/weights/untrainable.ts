@@ -14,7 +14,7 @@ export function untrainableIn(parts: Parts, inputs: readonly Tensor[]): NodeProt
     "untrainableNodes",
     [...inputs, ...tensors],
     (values): Value[] => {
-      const { outputs } = evaluate(parts, values, false);
+      const { outputs } = evaluate(parts, values);
       const trained = values
         .slice(inputs.length)
         .filter((_, index) => isParameter(tensors[index]) && !isFrozen(tensors[index]));
