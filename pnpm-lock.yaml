@@ -20,9 +20,6 @@ importers:
       '@huggingface/tokenizers':
         specifier: ^0.2.0
         version: 0.2.0
-      cli-progress:
-        specifier: ^3.12.0
-        version: 3.12.0
       commander:
         specifier: ^14.0.3
         version: 14.0.3
@@ -323,9 +320,6 @@ importers:
       '@nodegrad/train':
         specifier: workspace:*
         version: link:../train
-      cli-progress:
-        specifier: ^3.12.0
-        version: 3.12.0
       csv-parse:
         specifier: ^7.0.3
         version: 7.0.3
@@ -363,9 +357,6 @@ importers:
       '@nodegrad/runtime':
         specifier: workspace:*
         version: link:../runtime
-      '@types/cli-progress':
-        specifier: ^3.11.6
-        version: 3.11.6
       '@types/luxon':
         specifier: ^3.7.6
         version: 3.7.6
@@ -1163,9 +1154,6 @@ packages:
 
   '@types/chai@5.2.3':
     resolution: {integrity: sha512-Mw558oeA9fFbv65/y4mHtXDs9bPnFMZAL/jxdPFUpOHHIXX91mcgEHbS5Lahr+pwZFR8A7GQleRWeI6cGFC2UA==}
-
-  '@types/cli-progress@3.11.6':
-    resolution: {integrity: sha512-cE3+jb9WRlu+uOSAugewNpITJDt1VF8dHOopPO4IABFc3SXYL5WE/+PTz/FCdZRRfIujiWW3n3aMbv1eIGVRWA==}
 
   '@types/deep-eql@4.0.2':
     resolution: {integrity: sha512-c9h9dVVMigMPc4bwTvC5dxqtqJZwQPePsWjPlpSOnojbor6pGqdk541lfA7AqFQr5pB1BRdq0juY9db81BwyFw==}
@@ -2981,10 +2969,6 @@ snapshots:
       '@types/deep-eql': 4.0.2
       assertion-error: 2.0.1
 
-  '@types/cli-progress@3.11.6':
-    dependencies:
-      '@types/node': 20.19.43
-
   '@types/deep-eql@4.0.2': {}
 
   '@types/estree@1.0.11': {}
@@ -3192,6 +3176,7 @@ snapshots:
   cli-progress@3.12.0:
     dependencies:
       string-width: 4.2.3
+    optional: true
 
   cli-table3@0.6.5:
     dependencies:

@@ -15,7 +15,6 @@ const TABLE: Readonly<Record<string, readonly string[]>> = {
   tasks: [
     "train",
     "onnx",
-    "cli-progress",
     "csv-parse",
     "csv-stringify",
     "echarts",

@@ -3,3 +3,4 @@ export * from "./errors.js";
 export * from "./files.js";
 export { clearPartialsOf } from "./partial.js";
 export * from "./paths.js";
+export * from "./progress.js";
