@@ -302,9 +302,6 @@ importers:
       '@nodegrad/device':
         specifier: workspace:*
         version: link:../device
-      '@nodegrad/graph':
-        specifier: workspace:*
-        version: link:../graph
       '@nodegrad/layers':
         specifier: workspace:*
         version: link:../layers

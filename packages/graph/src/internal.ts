@@ -1,4 +1,3 @@
-export * from "@nodegrad/base/internal";
 export { gradients, usedGradients } from "./autodiff.js";
 export * from "./dim.js";
 export * from "./dtypes.js";

@@ -3,9 +3,7 @@ import { Socket } from "node:net";
 import { constants } from "node:os";
 import { Writable } from "node:stream";
 import { inspect } from "node:util";
-import { DeviceError } from "@nodegrad/device";
-import { RuntimeError } from "@nodegrad/runtime";
-import { NodegradError } from "@nodegrad/tensor";
+import { CodedError } from "@nodegrad/base";
 import { CommanderError } from "commander";
 
 /** A signal ended the command in good order. */
@@ -46,7 +44,7 @@ export function printJson(value: unknown): void {
 }
 
 function isExpected(error: unknown): error is Error & { code: string } {
-  const isOurs = [NodegradError, DeviceError, RuntimeError, Stopped].some((type) => error instanceof type);
+  const isOurs = error instanceof CodedError || error instanceof Stopped;
   return isOurs || (error instanceof Error && "syscall" in error);
 }
 
