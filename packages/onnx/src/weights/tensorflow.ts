@@ -11,6 +11,8 @@ const ARGUMENT =
   /\/(x|y|Const(_\d+)?|MatMul(_\d+)?\/[ab]|(Conv2D|convolution)(_\d+)?\/filter|GatherV2(_\d+)?\/params)(:\d+)?$/;
 /** What is left of Keras's preprocessing layers. */
 const PREPROCESSING = /(^|\/)(normalization|rescaling)(_\d+)*\//;
+/** A tensor that a SavedModel's function captured. */
+const CAPTURE = /\/input\/_\d+(:\d+)?$/;
 
 export function isFromTensorFlow({ model }: Network): boolean {
   return model.producerName === "tf2onnx" || model.producerName === "keras2onnx";
@@ -29,6 +31,7 @@ export function variablesIn(network: Network): (name: string, roles: number, val
       return isOperand && !(roles & Role.standardizesInput) && !looksLikeMask(values);
     }
     if (!isLayers && PREPROCESSING.test(name)) return false;
+    if (namesVariables && CAPTURE.test(name) && !isLayers && !(roles & (Role.bias | Role.carried))) return false;
     const mayHoldVariable = values.count > 1 && (isLayers || roles & Role.bias) && isUniform(values);
     return namesVariables && ARGUMENT.test(name) && !mayHoldVariable ? false : undefined;
   };
