@@ -39,6 +39,7 @@ export { type Dimensions, sizesOf } from "./ops/windows.js";
 export { type Origin, withOrigin } from "./origin.js";
 export { enforceChecks } from "./passes/enforce-checks.js";
 export { narrowProducts } from "./passes/mixed-precision.js";
+export { rectifyPools } from "./passes/rectify-pools.js";
 export { operationsOf } from "./passes/shard-count.js";
 export { dropMarkers, shareCommonNodes } from "./passes/simplify.js";
 export * from "./plan/plan.js";

@@ -24,6 +24,7 @@ export interface Parts {
   readonly adapters: ReadonlyMap<string, Adapter>;
   /** The weights that an exporter may have merged. */
   readonly merged: readonly string[];
+  /** For the tensors that an earlier checkpoint may lack. */
   readonly fallbacks: ReadonlyMap<string, Fallback>;
 }
 

@@ -79,7 +79,9 @@ describe("a max pool gives Math.max of each window", () => {
   ])("%s", async (_, pool) => {
     for (const dtype of ["float32", "float64"]) expect(elementsOf(pool(rowOf(dtype)))).toEqual(maxima);
     const x = rowOf("float32");
-    expect(elementsOf(compile((x) => pool(x.relu()))(x))).toEqual(maxima.map((value) => Math.max(value, 0)));
+    for (const rectified of [(x) => pool(x.relu()), (x) => pool(x).relu()]) {
+      expect(elementsOf(compile(rectified)(x))).toEqual(maxima.map((value) => Math.max(value, 0)));
+    }
     const path = await save(moduleOf(pool), { inputs: { x }, dynamicAxes: { x: { 0: null } } });
     expect(elementsOf((await runAsStranger(path, { x })).output)).toEqual(maxima);
     expect(elementsOf((await loadOnnx(path)).forward(x).output)).toEqual(maxima);

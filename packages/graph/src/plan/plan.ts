@@ -12,6 +12,7 @@ import { fuseSums } from "../passes/fuse-sums.js";
 import { boundaryOf, chooseInPlaceNodes, type Write } from "../passes/in-place.js";
 import { widenProducts } from "../passes/mixed-precision.js";
 import { multiplyMasks } from "../passes/multiply-masks.js";
+import { rectifyPools } from "../passes/rectify-pools.js";
 import { divide, type Shards, shard } from "../passes/shard.js";
 import { chooseDivision } from "../passes/shard-count.js";
 import { answerEmpties, dropMarkers, isEmpty, shareCommonNodes } from "../passes/simplify.js";
@@ -101,7 +102,16 @@ function simplified(roots: readonly Value[], { target }: PlanOptions): Value[] {
 function lowered(roots: readonly Value[], { target, tuned, channelBlock }: PlanOptions): Value[] {
   const lowerings =
     tuned && target === "cpu"
-      ? [multiplyMasks, gatherSparseScatters, batchLast(channelBlock), fuseClips, fuseProducts, blockSums, fuseSums]
+      ? [
+          multiplyMasks,
+          gatherSparseScatters,
+          batchLast(channelBlock),
+          rectifyPools,
+          fuseClips,
+          fuseProducts,
+          blockSums,
+          fuseSums,
+        ]
       : [unfoldFloat64, blockSums];
   return applyPasses(roots, [...lowerings, shareCommonNodes]);
 }

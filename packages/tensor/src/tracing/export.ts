@@ -5,6 +5,7 @@ import {
   input,
   type ModelParts,
   type Named,
+  rectifyPools,
   type Shape,
   shareCommonNodes,
   sourceOf,
@@ -54,7 +55,7 @@ export function traceToOnnx(
     throw new NodegradError("EXPORT_FAILED", where, `${problem} Do that only while this.training is true.`);
   }
   const values = Array.from(results.values(), (tensor) => trace.read(where, viewOf(tensor, where)));
-  const roots = shareCommonNodes(dropMarkers(enforceChecks(trace.finish(values, []))));
+  const roots = shareCommonNodes(rectifyPools(dropMarkers(enforceChecks(trace.finish(values, [])))));
   const outputs = Array.from(results.keys(), (name, index) => ({ name, value: roots[index] }));
 
   const taken = new Set([...inputs.keys(), ...results.keys()]);
