@@ -46,11 +46,15 @@ function reachable(folder: string): string[] {
 
 const SPECIFIER = /(?:(?<!")\bfrom|\bimport|\b(?:import|require|require\.resolve)\()\s*"([^"\s]+)"/g;
 
+export function specifiersIn(source: string): string[] {
+  const code = source.replaceAll(/^\s*(\/\/|\/?\*).*$/gm, "");
+  return Array.from(code.matchAll(SPECIFIER), ([, specifier]) => specifier);
+}
+
 /** What is wrong with the imports of one source file. `path` is relative to the package's `src`, with slashes. */
 export function importFaults(folder: string, dependencies: readonly string[], path: string, source: string): string[] {
   if (!Object.hasOwn(TABLE, folder)) return ["its package is not in the table"];
-  const code = source.replaceAll(/^\s*(\/\/|\/?\*).*$/gm, "");
-  return Array.from(code.matchAll(SPECIFIER), ([, specifier]) => specifier).flatMap((specifier) => {
+  return specifiersIn(source).flatMap((specifier) => {
     if (specifier.startsWith(".")) {
       return specifier.split("../").length > path.split("/").length
         ? [`${specifier} is outside the package's source`]

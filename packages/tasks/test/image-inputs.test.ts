@@ -3,11 +3,11 @@ import { loadOnnx } from "@nodegrad/onnx";
 import { tensor, zeros } from "@nodegrad/tensor";
 import sharp from "sharp";
 import { expect, test } from "vitest";
-import { decode } from "../dist/images/decode.js";
-import { levelsFor } from "../dist/images/depth.js";
-import { pretrainedEncoder } from "../dist/images/encoders.js";
-import { planesOf } from "../dist/images/pixels.js";
-import { rescalingIn } from "../dist/images/rescaling.js";
+import { decode } from "../dist/recipes/images/decode.js";
+import { levelsFor } from "../dist/recipes/images/depth.js";
+import { pretrainedEncoder } from "../dist/recipes/images/encoders.js";
+import { planesOf } from "../dist/recipes/images/pixels.js";
+import { rescalingIn } from "../dist/recipes/images/rescaling.js";
 import { backboneWith, plain } from "./tiny.js";
 
 const CONTEXT = { version: 2, device: "cpu", say() {} };

@@ -9,8 +9,8 @@ import { ModelProtoSchema } from "onnx-buf";
 import sharp from "sharp";
 import { expect, test } from "vitest";
 import { temporaryFolder } from "../../../test-support/folder.js";
-import { decode } from "../dist/images/decode.js";
-import { planesOf } from "../dist/images/pixels.js";
+import { decode } from "../dist/recipes/images/decode.js";
+import { planesOf } from "../dist/recipes/images/pixels.js";
 import { plain, writeImageModel, writePhotos } from "./tiny.js";
 
 const ONE_PIXEL = { raw: { width: 1, height: 1, channels: 3 } };

@@ -1,8 +1,8 @@
 import { tensor } from "@nodegrad/tensor";
 import { expect, test } from "vitest";
-import { contrast, contrastTargets } from "../dist/text/contrast.js";
-import { readPairs } from "../dist/text/pairs.js";
-import { rankerOf, searchOf } from "../dist/text/search.js";
+import { contrast, contrastTargets } from "../dist/recipes/embeddings/contrast.js";
+import { readPairs } from "../dist/recipes/embeddings/pairs.js";
+import { rankerOf, searchOf } from "../dist/recipes/embeddings/search.js";
 
 const CONTEXT = { version: 2, seed: 0, validationFraction: 0.3, say() {}, warn() {} };
 const BOTH_WAYS = Array.from({ length: 10 }, (_, at) => [

@@ -5,8 +5,8 @@ import { loadPredictor, trainTable } from "@nodegrad/tasks";
 import { describe, expect, test } from "vitest";
 import { expectRejection } from "../../../test-support/expect.js";
 import { temporaryFolder } from "../../../test-support/folder.js";
+import { prepareTable } from "../dist/recipes/table/prepare.js";
 import { finderOf } from "../dist/table/categories.js";
-import { prepareTable } from "../dist/table/prepare.js";
 import { fileWith } from "./customers.js";
 
 setThreadCount(1);

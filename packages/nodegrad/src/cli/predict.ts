@@ -1,7 +1,7 @@
 import { once } from "node:events";
-import { openRun } from "@nodegrad/tasks/internal";
+import { NOTATION, openRun } from "@nodegrad/tasks/internal";
 import type { Command } from "commander";
-import { withNotation } from "./options.js";
+import { withFlags } from "./options.js";
 import { output } from "./output.js";
 
 const PIECE = 2 ** 16;
@@ -29,7 +29,7 @@ export function addPredict(program: Command): void {
     .argument("<file>", "a table with the columns that the model was trained on; or an image, or a folder of them")
     .option("--column <name>", "for a model of texts, the column that holds them")
     .option("--role <role>", "for embeddings with prompts: query or document (default: by the column)");
-  withNotation(predict)
+  withFlags(predict, NOTATION)
     .option("--device <name>", "cpu, cuda:0 or webgpu (default: cpu)")
     .option("--json", "print an array of predictions, or the error, as JSON")
     .action(async (folder: string, file: string, { json, device, ...options }) => {

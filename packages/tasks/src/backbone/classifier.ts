@@ -1,10 +1,10 @@
 import { crossEntropy, Linear, Module } from "@nodegrad/layers";
 import { type DynamicAxes, saveOnnx } from "@nodegrad/onnx";
 import { NodegradError, type Tensor, tensor } from "@nodegrad/tensor";
-import { type Batch, outputsOf, type Samples, sorted } from "../run/batches.js";
+import { allRows, type Batch, outputsOf, type Samples, sorted } from "../run/batches.js";
+import type { Context, Job } from "../run/job.js";
 import type { Defaults } from "../run/options.js";
 import { passOver } from "../run/progress.js";
-import type { Context, Plan } from "../run/recipe.js";
 import type { Split } from "../run/split.js";
 import { counted, whole } from "../run/words.js";
 import { scheduled, scheduledWithHead } from "./schedule.js";
@@ -42,10 +42,9 @@ class Classifier<Body extends Module> extends Module {
   }
 }
 
-export type ClassifierPlan = Pick<
-  Plan<Module, object>,
-  "training" | "validation" | "split" | "build" | "optimizer" | "loss" | "save"
-> & { logits(model: Module, batch: Batch): Tensor };
+export type ClassifierJob = Pick<Job, "training" | "validation" | "split" | "build" | "optimizer" | "loss" | "save"> & {
+  logits(model: Module, batch: Batch): Tensor;
+};
 
 const MOST_FEATURES = 500_000_000;
 export const BATCH_SIZE = 32;
@@ -53,12 +52,12 @@ export const BATCH_SIZE = 32;
 /** A head on features that are computed once costs so little that it trains until it stops gaining. */
 export const HEAD_DEFAULTS: Defaults = { epochs: 200, patience: 10, batchSize: BATCH_SIZE, learningRate: 0.003 };
 
-export async function classifierPlan<Body extends Module>(
+export async function classifierJob<Body extends Module>(
   encoder: Encoder<Body>,
   classes: Classes,
   mode: Mode,
   context: Context,
-): Promise<ClassifierPlan> {
+): Promise<ClassifierJob> {
   const { ids, split, compare } = classes;
   const labelled = (indices: Int32Array, inputs: Omit<Samples, "indices">): Samples => ({
     indices,
@@ -114,7 +113,8 @@ async function featuresOf<Body extends Module>(
   }
   const all = sorted({ indices: ids.map((_, sample) => sample), batch, compare });
   const progress = passOver("Computing the frozen backbone's features once", ids.length, context);
-  const rows = await outputsOf(all, BATCH_SIZE, context.device, (inputs) => features(body, inputs), progress);
+  const outputs = outputsOf(all, BATCH_SIZE, context.device, (inputs) => features(body, inputs));
+  const rows = await allRows(outputs, ids.length, progress);
   const places = new Int32Array(ids.length);
   for (const [place, sample] of all.indices.entries()) places[sample] = place;
   return {

@@ -4,7 +4,7 @@ import { invalidArgument } from "@nodegrad/base/internal";
 import { loadOnnx, type OnnxModule } from "@nodegrad/onnx";
 import { NodegradError } from "@nodegrad/tensor";
 import type { Batch } from "../run/batches.js";
-import type { Context } from "../run/recipe.js";
+import type { Context } from "../run/job.js";
 import { counted, option, quoted, quotedList } from "../run/words.js";
 import { defaultCut } from "./cuts.js";
 import type { Source } from "./source.js";

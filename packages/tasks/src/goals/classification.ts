@@ -1,8 +1,9 @@
-import { type Tensor, tensor } from "@nodegrad/tensor";
 import { html, type Section } from "../report/html.js";
-import type { Assessment } from "../run/recipe.js";
+import type { Outputs } from "../run/batches.js";
+import type { Assessment } from "../run/job.js";
+import type { PredictionColumns } from "../run/predict.js";
 import { percent, quoted, shortened, whole } from "../run/words.js";
-import { type SampleView, worstMistakes } from "./mistakes.js";
+import { type SampleView, WorstMistakes } from "./mistakes.js";
 
 export interface ClassPrediction {
   readonly label: string;
@@ -62,32 +63,30 @@ export function classPrediction(labels: readonly string[], logits: Float32Array)
   };
 }
 
-/** Passes each batch of the validation samples' logits through `reduce`, in order, and joins what that gives. */
-export type OverLogits = (reduce: (logits: Tensor) => Tensor) => Promise<Float32Array>;
+export const CLASS_COLUMNS: PredictionColumns<ClassPrediction> = {
+  headings: ["prediction", "probability"],
+  cells: ({ label, probability }, number) => [label, number(Number(probability.toFixed(6)))],
+};
 
-/** `training` and `actual` are class ids. Of a sample's logits, only what the report shows is kept. */
+/** `training` and `actual` are class ids, and `logits` are those of the validation samples. */
 export async function assessClasses(
   labels: readonly string[],
   training: Int32Array,
   actual: Int32Array,
-  overLogits: OverLogits,
+  logits: Outputs,
   view: SampleView,
-): Promise<Assessment> {
-  const [predicted, badness] = [new Int32Array(actual.length), new Float64Array(actual.length)];
-  let done = 0;
-  const confidences = await overLogits((batch) => {
-    const logits = batch.copyTo("cpu").data() as Float32Array;
-    const greatestChances = new Float32Array(batch.shape[0]).map((_, row) => {
-      const { best, of } = chancesOf(logits.subarray(row * labels.length, (row + 1) * labels.length));
-      const place = done++;
-      predicted[place] = best;
-      badness[place] = best === actual[place] ? 0 : 1 - of(actual[place]);
-      return of(best);
-    });
-    return tensor(greatestChances, { device: "cpu" });
-  });
+): Promise<Assessment<ClassificationMetrics>> {
   const confusion = labels.map(() => labels.map(() => 0));
-  for (const [place, id] of actual.entries()) confusion[id][predicted[place]]++;
+  const mistakes = new WorstMistakes();
+  let place = 0;
+  for await (const rows of logits)
+    for (const row of rows) {
+      const { best, of } = chancesOf(row);
+      const id = actual[place];
+      confusion[id][best]++;
+      const verdict = () => [shortened(labels[id], 40), shortened(labels[best], 40), percent(of(best))];
+      mistakes.add(place++, best === id ? 0 : 1 - of(id), verdict);
+    }
   const sizes = labels.map(() => 0);
   for (const id of training) sizes[id]++;
   const commonest = greatest(sizes);
@@ -96,14 +95,10 @@ export async function assessClasses(
   const recalls = confusion.flatMap((row, id) => (sum(row) > 0 ? [row[id] / sum(row)] : []));
   const [accuracy, balancedAccuracy] = [right / actual.length, sum(recalls) / recalls.length];
   const baseline = { accuracy: sum(confusion[commonest]) / actual.length, label: labels[commonest] };
-  const verdict = (place: number) => [
-    shortened(labels[actual[place]], 40),
-    shortened(labels[predicted[place]], 40),
-    percent(confidences[place]),
-  ];
   const note = "Wrong answers, from the one that gave the actual label the least chance. Some may be wrong labels.";
   return {
     scores: { task: "classification", accuracy, balancedAccuracy, baseline, labels, confusion },
+    headline: `accuracy ${percent(accuracy)} (baseline ${percent(baseline.accuracy)})`,
     beatsBaseline: accuracy > baseline.accuracy,
     figures: [
       { name: "Accuracy", value: percent(accuracy), note: `${whole(right)} of ${whole(actual.length)} right` },
@@ -112,7 +107,7 @@ export async function assessClasses(
     ],
     sections: [
       confusionMatrix(labels, confusion),
-      await worstMistakes(note, badness, ["actual", "predicted", "probability"], verdict, view),
+      await mistakes.section(note, ["actual", "predicted", "probability"], view),
     ],
   };
 }

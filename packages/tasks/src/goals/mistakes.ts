@@ -8,18 +8,25 @@ export interface SampleView {
 
 const SHOWN = 20;
 
-/** The samples with the greatest `badness`, leaving out those at 0. `verdict` fills the columns under `headings`. */
-export async function worstMistakes(
-  note: string,
-  badness: Float64Array,
-  headings: readonly string[],
-  verdict: (place: number) => readonly Content[],
-  view: SampleView,
-): Promise<Section> {
-  const mistakes = Array.from(badness.keys()).filter((place) => badness[place] > 0);
-  const worst = mistakes.sort((a, b) => badness[b] - badness[a]).slice(0, SHOWN);
-  const rows = await Promise.all(worst.map(async (place) => [...verdict(place), ...(await view.cells(place))]));
-  const heading = "Worst mistakes";
-  if (rows.length === 0) return { heading, note: "There were none.", body: html`` };
-  return { heading, note, body: table([...headings, ...view.headings], rows) };
+/** Keeps only the samples with the greatest badness, leaving out those at 0. Of equals, the earlier come first. */
+export class WorstMistakes {
+  readonly #worst: { readonly place: number; readonly badness: number; readonly verdict: readonly Content[] }[] = [];
+
+  /** `verdict` fills the sample's first columns, and is called only if the sample is among the worst so far. */
+  add(place: number, badness: number, verdict: () => readonly Content[]): void {
+    if (!(badness > (this.#worst[SHOWN - 1]?.badness ?? 0))) return;
+    const rank = this.#worst.findLastIndex((other) => other.badness >= badness) + 1;
+    this.#worst.splice(rank, 0, { place, badness, verdict: verdict() });
+    this.#worst.splice(SHOWN);
+  }
+
+  /** `headings` are those of the verdicts. */
+  async section(note: string, headings: readonly string[], view: SampleView): Promise<Section> {
+    const rows = await Promise.all(
+      this.#worst.map(async ({ place, verdict }) => [...verdict, ...(await view.cells(place))]),
+    );
+    const heading = "Worst mistakes";
+    if (rows.length === 0) return { heading, note: "There were none.", body: html`` };
+    return { heading, note, body: table([...headings, ...view.headings], rows) };
+  }
 }

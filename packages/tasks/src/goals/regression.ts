@@ -1,7 +1,9 @@
 import { predictedAgainstActual } from "../report/charts.js";
-import type { Assessment } from "../run/recipe.js";
+import type { Outputs } from "../run/batches.js";
+import type { Assessment } from "../run/job.js";
+import type { PredictionColumns } from "../run/predict.js";
 import { figure, whole } from "../run/words.js";
-import { type SampleView, worstMistakes } from "./mistakes.js";
+import { type SampleView, WorstMistakes } from "./mistakes.js";
 
 export interface ValuePrediction {
   readonly value: number;
@@ -23,32 +25,47 @@ export interface RegressionMetrics {
 
 const MOST_POINTS = 1000;
 
-function meanOf(values: Float64Array): number {
-  return values.reduce((total, value) => total + value, 0) / values.length;
+export const VALUE_COLUMNS: PredictionColumns<ValuePrediction> = {
+  headings: ["prediction"],
+  cells: ({ value }, number) => [number(value)],
+};
+
+/** The prediction shows as many digits as it takes to see the error. */
+function verdictOf(actual: number, predicted: number): (number | string)[] {
+  const error = predicted - actual;
+  const digits = Math.min(Math.max(Math.ceil(Math.log10(Math.abs(predicted / error))), 0) + 4, 16);
+  return [actual, Number(predicted.toPrecision(digits)), figure(error)];
 }
 
+/** An output `y` predicts `mean + scale * y`, where `mean` is that of the training samples. */
 export async function assessValues(
-  mean: number,
+  { mean, scale }: { readonly mean: number; readonly scale: number },
   actual: Float64Array,
-  predicted: Float64Array,
+  outputs: Outputs,
   view: SampleView,
-): Promise<Assessment> {
-  const errors = actual.map((value, place) => Math.abs(predicted[place] - value));
-  const [rmse, mae] = [Math.sqrt(meanOf(errors.map((error) => error ** 2))), meanOf(errors)];
-  const baseline = { rmse: Math.sqrt(meanOf(actual.map((value) => (value - mean) ** 2))), value: mean };
+): Promise<Assessment<RegressionMetrics>> {
   const count = Math.min(actual.length, MOST_POINTS);
-  const points = Array.from({ length: count }, (_, point): [number, number] => {
-    const place = Math.floor((point * actual.length) / count);
-    return [actual[place], predicted[place]];
-  });
-  const verdict = (place: number) => {
-    const error = predicted[place] - actual[place];
-    // The prediction shows as many digits as it takes to see the error.
-    const digits = Math.min(Math.max(Math.ceil(Math.log10(Math.abs(predicted[place] / error))), 0) + 4, 16);
-    return [actual[place], Number(predicted[place].toPrecision(digits)), figure(error)];
-  };
+  const points: [number, number][] = [];
+  const sums = { squared: 0, absolute: 0, squaredFromMean: 0 };
+  const mistakes = new WorstMistakes();
+  let place = 0;
+  for await (const rows of outputs)
+    for (const [output] of rows) {
+      const value = actual[place];
+      const predicted = mean + scale * output;
+      const error = Math.abs(predicted - value);
+      sums.squared += error ** 2;
+      sums.absolute += error;
+      sums.squaredFromMean += (value - mean) ** 2;
+      if (place === Math.floor((points.length * actual.length) / count)) points.push([value, predicted]);
+      mistakes.add(place++, error, () => verdictOf(value, predicted));
+    }
+  const rmse = Math.sqrt(sums.squared / actual.length);
+  const mae = sums.absolute / actual.length;
+  const baseline = { rmse: Math.sqrt(sums.squaredFromMean / actual.length), value: mean };
   return {
     scores: { task: "regression", rmse, mae, baseline },
+    headline: `rmse ${figure(rmse)} (baseline ${figure(baseline.rmse)})`,
     beatsBaseline: rmse < baseline.rmse,
     figures: [
       { name: "RMSE", value: figure(rmse), note: "root mean squared error" },
@@ -61,7 +78,7 @@ export async function assessValues(
         note: `${count < actual.length ? `${whole(count)} of the` : "All"} validation samples. An exact prediction would lie on the dashed line.`,
         body: predictedAgainstActual(points),
       },
-      await worstMistakes("The largest errors.", errors, ["actual", "predicted", "error"], verdict, view),
+      await mistakes.section("The largest errors.", ["actual", "predicted", "error"], view),
     ],
   };
 }

@@ -1,8 +1,9 @@
 import { tensor } from "@nodegrad/tensor";
 import type { Content } from "../report/html.js";
-import type { Assessment } from "../run/recipe.js";
+import type { Assessment } from "../run/job.js";
+import type { PredictionColumns } from "../run/predict.js";
 import { counted, percent, whole } from "../run/words.js";
-import { worstMistakes } from "./mistakes.js";
+import { WorstMistakes } from "./mistakes.js";
 
 export interface EmbeddingPrediction {
   /** Of length 1, so that a dot product is a cosine. */
@@ -37,6 +38,11 @@ export interface Ranking {
   /** The best of the wrong documents. */
   readonly rival: number;
 }
+
+export const EMBEDDING_COLUMNS: PredictionColumns<EmbeddingPrediction> = {
+  headings: ["embedding"],
+  cells: ({ embedding }) => [`[${embedding.map((element) => Number(element.toPrecision(9)))}]`],
+};
 
 const QUERIES_AT_ONCE = 256;
 
@@ -82,14 +88,16 @@ export async function assessRetrieval(
   after: readonly Ranking[],
   queries: (place: number) => Content,
   documents: { readonly count: number; at(place: number): Content },
-): Promise<Assessment> {
+): Promise<Assessment<RetrievalMetrics>> {
   const [baseline, recall] = [recallOf(before), recallOf(after)];
+  const untrained = `${percent(baseline.recallAt1)} and ${percent(baseline.recallAt10)}`;
   const searched = `${counted(after.length, "query", "queries")} among ${counted(documents.count, "document")}`;
-  const mistakes = await worstMistakes(
+  const worst = new WorstMistakes();
+  for (const [place, { rank }] of after.entries())
+    worst.add(place, rank - 1, () => [whole(rank), whole(before[place].rank)]);
+  const mistakes = await worst.section(
     "The queries whose right document ranks lowest. What was found first may be right too.",
-    Float64Array.from(after, ({ rank }) => rank - 1),
     ["rank", "before"],
-    (place) => [whole(after[place].rank), whole(before[place].rank)],
     {
       headings: ["query", "right document", "found first"],
       cells: (place) => [queries(place), documents.at(after[place].right), documents.at(after[place].rival)],
@@ -97,6 +105,7 @@ export async function assessRetrieval(
   );
   return {
     scores: { task: "retrieval", ...recall, baseline, queries: after.length, documents: documents.count },
+    headline: `recall ${percent(recall.recallAt1)} at 1 and ${percent(recall.recallAt10)} at 10 (before training ${untrained})`,
     beatsBaseline: recall.recallAt1 + recall.recallAt10 > baseline.recallAt1 + baseline.recallAt10,
     figures: [
       { name: "Recall at 1", value: percent(recall.recallAt1), note: searched },

@@ -3,7 +3,7 @@ import type { ListFileEntry } from "@huggingface/hub";
 import { cannotWrite, NodegradError } from "@nodegrad/base/internal";
 import { whileLocked } from "@nodegrad/device/internal";
 import { dataLocationsOf } from "@nodegrad/onnx/internal";
-import type { Context } from "../run/recipe.js";
+import type { Context } from "../run/job.js";
 import { CachedModel, COMMIT } from "./cache.js";
 import { HubClient, type Patience, reasonOf } from "./client.js";
 import { download, listedHash, sizeOf } from "./download.js";

@@ -1,6 +1,6 @@
 import { createRequire } from "node:module";
 import type * as ECharts from "echarts";
-import type { RunMetrics } from "../run/run.js";
+import type { TrainingMetrics } from "../run/metrics.js";
 import { Html, html } from "./html.js";
 
 const require = createRequire(import.meta.url);
@@ -28,7 +28,7 @@ function draw(description: string, option: ECharts.EChartsOption): Html {
   }
 }
 
-export function lossChart({ history, bestEpoch }: RunMetrics): Html {
+export function lossChart({ history, bestEpoch }: TrainingMetrics): Html {
   const line = (name: string, key: "loss" | "validationLoss"): ECharts.LineSeriesOption => ({
     type: "line",
     name,

@@ -1,7 +1,7 @@
 import type { Device } from "@nodegrad/tensor";
+import type { Assessment } from "../run/job.js";
+import type { TrainingMetrics } from "../run/metrics.js";
 import type { Settings } from "../run/options.js";
-import type { Assessment } from "../run/recipe.js";
-import type { RunMetrics } from "../run/run.js";
 import type { SplitMethod } from "../run/split.js";
 import { counted, whole } from "../run/words.js";
 import { lossChart } from "./charts.js";
@@ -9,7 +9,7 @@ import { Html, html, type Section, table } from "./html.js";
 
 export interface Report {
   readonly title: string;
-  readonly metrics: RunMetrics;
+  readonly metrics: TrainingMetrics;
   readonly assessment: Assessment;
   readonly sections: readonly Section[];
   readonly warnings: readonly string[];

@@ -18,18 +18,18 @@ export interface Samples {
   readonly hasBatchNorm?: boolean;
 }
 
-type Cutting = Pick<Settings, "batchSize" | "accumulation" | "replicas">;
+type Batching = Pick<Settings, "batchSize" | "accumulation" | "replicas">;
 
 /** How many samples an epoch trains on. A last batch that is too short for batch norm is left out. */
 function usable(
   { indices: { length }, hasBatchNorm }: Samples,
-  { batchSize, accumulation, replicas }: Cutting,
+  { batchSize, accumulation, replicas }: Batching,
 ): number {
   const rest = length % batchSize;
   return hasBatchNorm && length > batchSize && rest < 2 * accumulation * replicas ? length - rest : length;
 }
 
-export function stepsPerEpoch(samples: Samples, settings: Cutting): number {
+export function stepsPerEpoch(samples: Samples, settings: Batching): number {
   return Math.ceil(usable(samples, settings) / settings.batchSize);
 }
 
@@ -37,7 +37,13 @@ export function range(length: number): Int32Array {
   return new Int32Array(length).map((_, index) => index);
 }
 
-function cut(samples: Samples, size: number, order: Int32Array, places?: Int32Array, epoch?: number): Batches<Batch> {
+function batched(
+  samples: Samples,
+  size: number,
+  order: Int32Array,
+  places?: Int32Array,
+  epoch?: number,
+): Batches<Batch> {
   const length = Math.ceil(order.length / size);
   return {
     length,
@@ -49,7 +55,7 @@ function cut(samples: Samples, size: number, order: Int32Array, places?: Int32Ar
 }
 
 export function inBatches(samples: Samples, size: number): Batches<Batch> {
-  return cut(samples, size, samples.indices);
+  return batched(samples, size, samples.indices);
 }
 
 /** One epoch's batches. Those of sorted samples are shuffled in turn. */
@@ -59,7 +65,7 @@ export function inShuffledBatches(samples: Samples, settings: Settings, epoch: n
     .subarray(0, usable(samples, settings))
     .map((place) => indices[place]);
   const places = compare && permutation(Math.ceil(order.length / size), seed, epoch);
-  return cut(samples, size, compare ? order.sort(compare) : order, places, epoch);
+  return batched(samples, size, compare ? order.sort(compare) : order, places, epoch);
 }
 
 /** The same samples, sorted as they ask. */
@@ -67,23 +73,41 @@ export function sorted(samples: Samples): Samples {
   return samples.compare ? { ...samples, indices: samples.indices.toSorted(samples.compare) } : samples;
 }
 
-/** The float32 rows that `forward` gives for each sample, end to end. */
-export async function outputsOf(
+/** A model's float32 rows for some samples, batch after batch. Each is computed when it is asked for. */
+export type Outputs = AsyncIterable<Float32Array[]>;
+
+/** A view of each row, on a copy of the output. */
+export function rowsOf(output: Tensor): Float32Array[] {
+  const [count] = output.shape;
+  const data = (output.copyTo("cpu").data() as Float32Array).slice();
+  const width = data.length / count;
+  return Array.from({ length: count }, (_, row) => data.subarray(row * width, (row + 1) * width));
+}
+
+export function onDevice(batch: Batch, device: Device): Batch {
+  return Object.fromEntries(Object.entries(batch).map(([name, x]) => [name, x.copyTo(device)]));
+}
+
+export async function* outputsOf(
   samples: Samples,
   size: number,
   device: Device,
   forward: (batch: Batch) => Tensor,
-  /** Hears how many samples are done, and may throw to stop. */
-  onBatch?: (done: number) => void,
-): Promise<Float32Array> {
-  let [all, filled]: [Float32Array | undefined, number] = [undefined, 0];
+): Outputs {
   for await (const batch of inBatches(samples, size)) {
-    const output = forward(Object.fromEntries(Object.entries(batch).map(([name, x]) => [name, x.copyTo(device)])));
-    all ??= new Float32Array((samples.indices.length * output.size) / output.shape[0]);
-    all.set(output.copyTo("cpu").data() as Float32Array, filled);
-    filled += output.size;
+    yield rowsOf(forward(onDevice(batch, device)));
     await setImmediate();
-    onBatch?.((filled * output.shape[0]) / output.size);
+  }
+}
+
+/** The rows of `count` samples, end to end. `onBatch` hears how many are done, and may throw to stop. */
+export async function allRows(outputs: Outputs, count: number, onBatch: (done: number) => void): Promise<Float32Array> {
+  let all: Float32Array | undefined;
+  let done = 0;
+  for await (const rows of outputs) {
+    all ??= new Float32Array(count * rows[0].length);
+    for (const row of rows) all.set(row, row.length * done++);
+    onBatch(done);
   }
   return all ?? new Float32Array(0);
 }

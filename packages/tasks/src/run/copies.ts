@@ -1,4 +1,4 @@
-import type { Context } from "./recipe.js";
+import type { Context } from "./job.js";
 import { leaked, type Split, withoutCopies } from "./split.js";
 import { counted } from "./words.js";
 

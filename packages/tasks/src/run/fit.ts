@@ -3,31 +3,27 @@ import { AdamW } from "@nodegrad/optimizers";
 import { NodegradError } from "@nodegrad/tensor";
 import { type EpochSummary, Trainer } from "@nodegrad/train";
 import { type Batch, inBatches, inShuffledBatches, stepsPerEpoch } from "./batches.js";
+import type { Job } from "./job.js";
 import type { RunOptions, Settings } from "./options.js";
 import { RunProgress } from "./progress.js";
-import type { Plan } from "./recipe.js";
 import { deferringSignals } from "./signals.js";
 import { option } from "./words.js";
 
 /** A smaller fall of the validation loss does not put off the stop. */
 const LEAST_GAIN = 1e-4;
 
-export function trainerFor<Model extends Module>(
-  plan: Plan<Model, unknown>,
-  model: Model,
-  settings: Settings,
-): Trainer<Batch> {
+export function trainerFor<Model extends Module>(job: Job<Model>, model: Model, settings: Settings): Trainer<Batch> {
   const { learningRate, accumulation, replicas, epochs } = settings;
-  const steps = epochs * stepsPerEpoch(plan.training, settings);
-  const optimizer = plan.optimizer?.(learningRate, steps) ?? new AdamW({ learningRate });
-  const loss = (batch: Batch) => plan.loss(model, batch);
+  const steps = epochs * stepsPerEpoch(job.training, settings);
+  const optimizer = job.optimizer?.(learningRate, steps) ?? new AdamW({ learningRate });
+  const loss = (batch: Batch) => job.loss(model, batch);
   return new Trainer({ model, optimizer, loss, accumulation, replicas, distributed: false });
 }
 
 /** Trains from the newest of `checkpoints`, if there is one, and leaves the model with its best epoch's weights. */
 export async function fit(
   trainer: Trainer<Batch>,
-  { training, validation }: Pick<Plan<Module, unknown>, "training" | "validation">,
+  { training, validation }: Pick<Job, "training" | "validation">,
   { folder, checkpoints }: { readonly folder: string; readonly checkpoints: string },
   settings: Settings,
   options: RunOptions,

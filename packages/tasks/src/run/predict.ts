@@ -1,7 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import type { OnnxModule } from "@nodegrad/onnx";
 import { deviceOf, deviceOrDefault } from "@nodegrad/tensor/internal";
-import type { Prediction } from "../predictor.js";
 import type { Batch } from "./batches.js";
 
 /** Each size is compiled once, so a batch is padded to this one, unless so few are left that they go singly. */
@@ -31,7 +30,7 @@ export async function outputRows<Item>(
 }
 
 /** Predicts so many items at a time that they make good batches, and their outputs still take little memory. */
-export async function* inWindows<Item>(
+export async function* inWindows<Item, Prediction>(
   items: readonly Item[],
   predict: (items: readonly Item[]) => Promise<readonly Prediction[]>,
 ): AsyncIterable<Prediction> {
@@ -39,8 +38,16 @@ export async function* inWindows<Item>(
 }
 
 /** As plain data: the copy works out what a prediction leaves until it is read. */
-export async function collected(predictions: AsyncIterable<Prediction>): Promise<Prediction[]> {
+export async function collected<Prediction extends object>(
+  predictions: AsyncIterable<Prediction>,
+): Promise<Prediction[]> {
   const all: Prediction[] = [];
   for await (const prediction of predictions) all.push({ ...prediction });
   return all;
+}
+
+/** How predictions are written beside a table's own columns. `number` writes one with the table's decimal mark. */
+export interface PredictionColumns<Prediction> {
+  readonly headings: readonly string[];
+  cells(prediction: Prediction, number: (value: number) => string): string[];
 }

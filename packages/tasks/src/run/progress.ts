@@ -1,6 +1,6 @@
 import { duration, ProgressBar } from "@nodegrad/base/internal";
 import type { EpochSummary, StepSummary } from "@nodegrad/train";
-import type { Context } from "./recipe.js";
+import type { Context } from "./job.js";
 import { figure, whole } from "./words.js";
 
 /** For a long pass outside the epochs. The result takes the count so far, and throws once the run is stopped. */

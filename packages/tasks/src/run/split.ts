@@ -59,8 +59,8 @@ export function splitAtRandom(count: number, settings: SplitSettings, keys?: Arr
 /** Holds out the latest samples. Those of one moment stay together, so all training is strictly earlier. */
 export function splitByTime(times: Float64Array, { validationFraction }: SplitSettings): Split {
   const sorted = times.toSorted();
-  const cut = sorted[times.length - Math.max(Math.round(times.length * validationFraction), 1)];
-  const first = cut > sorted[0] ? cut : (sorted.find((time) => time > cut) ?? Number.POSITIVE_INFINITY);
+  const boundary = sorted[times.length - Math.max(Math.round(times.length * validationFraction), 1)];
+  const first = boundary > sorted[0] ? boundary : (sorted.find((time) => time > boundary) ?? Number.POSITIVE_INFINITY);
   return splitWhere("time", times.length, (index) => times[index] >= first);
 }
 

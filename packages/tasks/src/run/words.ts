@@ -1,5 +1,3 @@
-import type { Scores } from "./recipe.js";
-
 export function whole(count: number): string {
   return count.toLocaleString("en-US");
 }
@@ -38,16 +36,4 @@ export function quotedList(texts: readonly string[], most = 20): string {
 /** An option as both a function and the command spell it. */
 export function option(name: string): string {
   return `the option ${name} (--${name.replaceAll(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)})`;
-}
-
-/** The main figure beside its baseline: "accuracy 93.0% (baseline 61.0%)". */
-export function headline(scores: Scores): string {
-  if (scores.task === "retrieval") {
-    const { recallAt1, recallAt10, baseline } = scores;
-    const before = `${percent(baseline.recallAt1)} and ${percent(baseline.recallAt10)}`;
-    return `recall ${percent(recallAt1)} at 1 and ${percent(recallAt10)} at 10 (before training ${before})`;
-  }
-  const { accuracy, rmse, baseline } = scores;
-  if (accuracy !== undefined) return `accuracy ${percent(accuracy)} (baseline ${percent(baseline.accuracy)})`;
-  return `rmse ${figure(rmse)} (baseline ${figure(baseline.rmse)})`;
 }

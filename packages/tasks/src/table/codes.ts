@@ -1,8 +1,14 @@
 import { categoryOf } from "./categories.js";
+import type { Kind, Labelled } from "./cells/reader.js";
 import { isMissing } from "./cells/readings.js";
-import type { Candidate } from "./repeats.js";
-import { type Cell, columnsNamed, findColumn } from "./table.js";
-import type { Labelled } from "./target.js";
+import { type Cell, type Column, columnsNamed, findColumn } from "./table.js";
+
+/** A column that is neither ignored nor the target. Without a kind it is text. */
+export interface Candidate {
+  readonly column: Column;
+  readonly kind: Kind | undefined;
+  readonly role: "categorical" | "time" | undefined;
+}
 
 /** A column as its different values, and each sample's place among them. */
 export interface Coded extends Candidate {

@@ -1,17 +1,19 @@
 import { crossEntropy, mseLoss } from "@nodegrad/layers";
 import { NodegradError, type Tensor, tensor } from "@nodegrad/tensor";
-import { assessClasses, LABELS_FILE, type OverLogits } from "../goals/classification.js";
+import { assessClasses, type ClassificationMetrics, LABELS_FILE } from "../goals/classification.js";
 import type { SampleView } from "../goals/mistakes.js";
-import { assessValues } from "../goals/regression.js";
+import { assessValues, type RegressionMetrics } from "../goals/regression.js";
+import type { Outputs } from "../run/batches.js";
 import { type Keys, splitApart } from "../run/copies.js";
-import type { Assessment, Context } from "../run/recipe.js";
+import type { Assessment, Context } from "../run/job.js";
 import { type Split, splitAtRandom, splitStratified } from "../run/split.js";
 import { counted, figure, option, quoted, quotedList } from "../run/words.js";
+import type { Labelled } from "./cells/reader.js";
 import type { Preprocessing } from "./features.js";
 import { classesOf } from "./labels.js";
 import { rulesOf } from "./rules.js";
 import { momentsOf } from "./scaling.js";
-import { type Labelled, valuesOf } from "./target.js";
+import { valuesOf } from "./target.js";
 
 /** All that differs between classification and regression. Samples are the labelled rows of the parts, end to end. */
 export interface Goal {
@@ -24,7 +26,7 @@ export interface Goal {
   readonly answers: Int32Array | Float32Array;
   batch(samples: Int32Array): Tensor;
   loss(output: Tensor, answers: Tensor): Tensor;
-  assess(outputs: OverLogits, view: SampleView): Promise<Assessment>;
+  assess(outputs: Outputs, view: SampleView): Promise<Assessment<ClassificationMetrics | RegressionMetrics>>;
 }
 
 function unusable([{ reader, column }]: readonly Labelled[], problem: string): NodegradError {
@@ -96,12 +98,6 @@ export function regression(parts: readonly Labelled[], fixed: Split | undefined,
       return tensor(batch, { shape: [samples.length, 1], device: "cpu" });
     },
     loss: (output, wanted) => mseLoss(output, wanted),
-    assess: async (outputs, view) =>
-      assessValues(
-        mean,
-        of(split.validation),
-        Float64Array.from(await outputs((batch) => batch), (output) => mean + scale * output),
-        view,
-      ),
+    assess: (outputs, view) => assessValues({ mean, scale }, of(split.validation), outputs, view),
   };
 }

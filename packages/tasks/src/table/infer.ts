@@ -1,10 +1,11 @@
 import { counted, figure, option, quoted, quotedList } from "../run/words.js";
+import { isCurrency } from "./cells/currencies.js";
 import { DAY, writeTime } from "./cells/dates.js";
 import { TIME_OF_DAY } from "./cells/grammars.js";
 import type { CellReader, Kind } from "./cells/reader.js";
-import { isCurrency } from "./cells/units.js";
+import type { Candidate } from "./codes.js";
 import type { Feature } from "./features.js";
-import type { Candidate, Repeats } from "./repeats.js";
+import type { Repeats } from "./repeats.js";
 import type { Rules } from "./rules.js";
 import { tailScalingOf } from "./scaling.js";
 import { type Cell, type Column, cellError, checkFlat, type Table } from "./table.js";

@@ -1,12 +1,12 @@
 import { NodegradError } from "@nodegrad/tensor";
 import { MOST_CLASSES } from "../goals/classification.js";
-import type { Context } from "../run/recipe.js";
+import type { Context } from "../run/job.js";
 import { quoted, quotedList, whole } from "../run/words.js";
 import { looseCategoryOf } from "./categories.js";
+import type { Labelled } from "./cells/reader.js";
 import { isAbsent } from "./cells/readings.js";
 import { rulesOf } from "./rules.js";
 import { type Cell, type Column, tidy } from "./table.js";
-import type { Labelled } from "./target.js";
 
 const MOST_SPELLINGS = 10 * MOST_CLASSES;
 const ANSWER = /^(y|n|t|f|yes|no|true|false)$/i;

@@ -1,19 +1,11 @@
 import { range } from "../run/batches.js";
 import { groupsOf } from "../run/split.js";
 import { finderOf } from "./categories.js";
-import type { Kind } from "./cells/reader.js";
+import type { Labelled } from "./cells/reader.js";
 import { isMissing } from "./cells/readings.js";
-import { type Coded, coded, RowHashes } from "./codes.js";
+import { type Candidate, type Coded, coded, RowHashes } from "./codes.js";
 import { isAddress, isNamedAsId, recurrenceOf } from "./ids.js";
 import type { Cell, Column } from "./table.js";
-import type { Labelled } from "./target.js";
-
-/** A column that is neither ignored nor the target. Without a kind it is text. */
-export interface Candidate {
-  readonly column: Column;
-  readonly kind: Kind | undefined;
-  readonly role: "categorical" | "time" | undefined;
-}
 
 /** What repeats in a table: values, which tell categories from ids, and whole rows. */
 export interface Repeats {

@@ -1,25 +1,17 @@
 import { NodegradError } from "@nodegrad/tensor";
 import { range } from "../run/batches.js";
-import type { Context } from "../run/recipe.js";
+import type { Context } from "../run/job.js";
 import { counted, option, quoted } from "../run/words.js";
-import type { CellReader } from "./cells/reader.js";
+import type { CellReader, Labelled } from "./cells/reader.js";
 import { isAbsent, isMissing } from "./cells/readings.js";
 import { kindOf } from "./infer.js";
 import { naLabelOf } from "./labels.js";
-import type { TableOptions } from "./options.js";
 import { rulesOf } from "./rules.js";
 import { straysAmong } from "./strays.js";
 import { type Column, checkFlat, findColumn, type Table, tidy } from "./table.js";
 
-export type Task = NonNullable<TableOptions["task"]>;
+export type Task = "classification" | "regression";
 type Warn = (message: string) => void;
-
-/** The rows of a table that have a target. */
-export interface Labelled {
-  readonly reader: CellReader;
-  readonly column: Column;
-  readonly rows: Int32Array;
-}
 
 const MOST_NUMBERED_CLASSES = 20;
 const FEWEST_ROWS_PER_CLASS = 3;

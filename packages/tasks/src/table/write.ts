@@ -1,5 +1,5 @@
 import { stringify } from "csv-stringify/sync";
-import type { Prediction } from "../predictor.js";
+import type { PredictionColumns } from "../run/predict.js";
 import { readNumber } from "./cells/numbers.js";
 import type { CellReader } from "./cells/reader.js";
 import { type Cell, fold } from "./table.js";
@@ -13,13 +13,11 @@ function asText(cell: Cell): string {
   return FORMULA.test(text) && [readNumber(text)].flat().every(Number.isNaN) ? `'${text}` : text;
 }
 
-const HEADINGS = { label: ["prediction", "probability"], value: ["prediction"], embedding: ["embedding"] };
-
 /** The table with its predictions as further columns, in its own delimiter and decimal mark. */
-export async function* csvOf(
+export async function* csvOf<Prediction>(
   reader: CellReader,
   predictions: AsyncIterable<Prediction>,
-  kind: keyof typeof HEADINGS,
+  added: PredictionColumns<Prediction>,
 ): AsyncIterable<string> {
   const [{ columns, delimiter: own = "," }, shown] = [reader.table, reader.decimalOfTable()];
   // A single column shows no delimiter. It was read with whichever its cells lack.
@@ -33,14 +31,10 @@ export async function* csvOf(
       { delimiter, quoted_match: /[\r\n]/ },
     );
   const number = (value: number): string => String(value).replace(".", mark);
-  const cellsOf = ({ label, probability, value, embedding }: Prediction): Cell[] => {
-    if (embedding) return [`[${embedding.map((element) => Number(element.toPrecision(9)))}]`];
-    return value === undefined ? [label, number(Number(probability.toFixed(6)))] : [number(value)];
-  };
 
-  let [rows, done]: [Cell[][], number] = [[[...columns.map(({ name }) => name), ...HEADINGS[kind].map(unused)]], 0];
+  let [rows, done]: [Cell[][], number] = [[[...columns.map(({ name }) => name), ...added.headings.map(unused)]], 0];
   for await (const prediction of predictions) {
-    rows.push([...columns.map((column) => column.at(done)), ...cellsOf(prediction)]);
+    rows.push([...columns.map((column) => column.at(done)), ...added.cells(prediction, number)]);
     if (++done % ROWS_PER_PIECE > 0) continue;
     yield write(rows);
     rows = [];

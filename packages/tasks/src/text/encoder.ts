@@ -8,8 +8,8 @@ import { CONFIG, findSource, type Json, type Source, TOKENIZER, TOKENIZER_CONFIG
 import { type Content, html } from "../report/html.js";
 import type { Batch } from "../run/batches.js";
 import { PREPROCESSING_FILE } from "../run/folder.js";
+import type { Context } from "../run/job.js";
 import { passOver } from "../run/progress.js";
-import type { Context } from "../run/recipe.js";
 import { counted, option, quoted, quotedList, shortened, whole } from "../run/words.js";
 import { type EncoderFolder, readEncoderFolder } from "./folder.js";
 import type { EncoderOptions } from "./options.js";
@@ -179,10 +179,10 @@ export async function tokenize(tokens: Tokens, texts: readonly string[], context
     progress(await setImmediate(encoded.length));
   }
   for (const { ids } of encoded) hash.update(ids).update(`${ids.length}`);
-  const cutOff = encoded.filter(({ isCut }) => isCut).length;
-  if (cutOff > 0)
+  const truncated = encoded.filter(({ isTruncated }) => isTruncated).length;
+  if (truncated > 0)
     context.warn(
-      `The model sees only ${tokens.seen} of ${counted(cutOff, "text")}. To change that, set ${option("maxLength")}.`,
+      `The model sees only ${tokens.seen} of ${counted(truncated, "text")}. To change that, set ${option("maxLength")}.`,
     );
   return { encoded, hash: hash.digest("hex") };
 }

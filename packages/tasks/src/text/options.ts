@@ -2,7 +2,6 @@ import { checkOptions, invalidArgument, NodegradError, wholeNumber } from "@node
 import { type BackboneOptions, checkBackboneOptions } from "../backbone/load.js";
 import { RUN_OPTIONS, type RunOptions } from "../run/options.js";
 import { checkNotation, NOTATION_OPTIONS, type Notation } from "../table/notation.js";
-import type { Pooling } from "./pooling.js";
 
 /** Names of columns match whatever their case and stray spaces. */
 export interface EncoderOptions extends RunOptions, BackboneOptions, Notation {
@@ -14,24 +13,6 @@ export interface EncoderOptions extends RunOptions, BackboneOptions, Notation {
   readonly validation?: string | URL | readonly object[];
   /** A column of dates or numbers. The latest rows are held out. */
   readonly time?: string;
-}
-
-export interface TextOptions extends EncoderOptions {
-  /** The column of texts. */
-  readonly text: string;
-  /** The column of labels. */
-  readonly target: string;
-  /** Trains only a new last layer, on features that are computed once. Default false. */
-  readonly freeze?: boolean;
-}
-
-export interface EmbeddingsOptions extends EncoderOptions {
-  /** The column of queries. */
-  readonly query: string;
-  /** The column of the documents that answer them. */
-  readonly document: string;
-  /** How the tokens' vectors become one. Default: as the encoder's folder says, or else "mean". */
-  readonly pooling?: Pooling;
 }
 
 /** `columns` are the options that must name one, and `others` are the recipe's own. */

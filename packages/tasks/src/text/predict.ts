@@ -1,20 +1,19 @@
 import { checkOptions, invalidArgument, isRecord, NodegradError } from "@nodegrad/base/internal";
-import { normalize } from "@nodegrad/layers";
 import type { OnnxModule } from "@nodegrad/onnx";
+import type { Tensor } from "@nodegrad/tensor";
 import { TOKENIZER, TOKENIZER_CONFIG } from "../backbone/source.js";
-import { classPrediction, isLabels, LABELS_FILE } from "../goals/classification.js";
-import { type OpenedRun, type Prediction, type PredictOptions, warnerOf } from "../predictor.js";
+import { type OpenedRun, type PredictOptions, warnerOf } from "../prediction.js";
+import type { Prediction } from "../results.js";
 import { type Batch, range } from "../run/batches.js";
 import { type FinishedRun, PREPROCESSING_FILE } from "../run/folder.js";
-import { collected, inWindows, outputRows } from "../run/predict.js";
+import { collected, inWindows, outputRows, type PredictionColumns } from "../run/predict.js";
 import { counted, option } from "../run/words.js";
 import { CellReader } from "../table/cells/reader.js";
 import { checkNotation, NOTATION_OPTIONS } from "../table/notation.js";
 import { readTable, type TableSource } from "../table/read/read.js";
 import { columnsNamed } from "../table/table.js";
 import { csvOf } from "../table/write.js";
-import { pooled } from "./pooling.js";
-import { isPreprocessing, type Role } from "./preprocessing.js";
+import { isPreprocessing, type Preprocessing, type Role } from "./preprocessing.js";
 import { MOST_CHARACTERS, TOO_LONG, textsOf } from "./rows.js";
 import type { Encoded } from "./tokenizer/client.js";
 import { Tokens } from "./tokens.js";
@@ -30,13 +29,25 @@ function checkPredictOptions(options: PredictOptions): void {
     throw invalidArgument(WHERE, "role", '"query" or "document"', options.role);
 }
 
-/** Opens a run of either recipe for texts. */
-export async function open(run: FinishedRun, model: OnnxModule): Promise<OpenedRun> {
+/** What a recipe makes of its model's outputs. */
+export interface TextHead<Predicted extends Prediction> {
+  readonly labels: readonly string[] | undefined;
+  /** Whether queries and documents have prompts of their own. */
+  readonly hasRoles: boolean;
+  readonly columns: PredictionColumns<Predicted>;
+  /** One row for each text. `skipped` tokens of each are the prompt's. */
+  forward(batch: Batch, preprocessing: Preprocessing, skipped: number): Tensor;
+  decode(row: Float32Array): Predicted;
+}
+
+/** Opens a run whose inputs are texts, or a table's column of them. */
+export async function openTexts<Predicted extends Prediction>(
+  run: FinishedRun,
+  model: OnnxModule,
+  head: TextHead<Predicted>,
+): Promise<OpenedRun> {
   const preprocessing = await run.json(PREPROCESSING_FILE, isPreprocessing);
-  const { columns, maxLength, pooling, prompts = {} } = preprocessing;
-  const labels = run.recipe === "text" ? await run.json(LABELS_FILE, isLabels) : undefined;
-  if (labels && model.outputs[0]?.shape?.[1] !== labels.length)
-    throw new NodegradError("BAD_FILE", run.folder, "its model does not fit its labels.");
+  const { columns, maxLength, prompts = {} } = preprocessing;
   const [definition, config] = [await run.json(TOKENIZER, isRecord), await run.json(TOKENIZER_CONFIG, isRecord)];
   const inputs = model.inputs.map(({ name }) => name);
   // Version 1 knew only one side.
@@ -46,7 +57,7 @@ export async function open(run: FinishedRun, model: OnnxModule): Promise<OpenedR
 
   /** A text of no known role gets the default prompt, or else that of the documents. */
   function promptFor(role: Role | undefined, options: PredictOptions) {
-    const name = labels || (!role && prompts.default) ? "default" : (role ?? "document");
+    const name = !head.hasRoles || (!role && prompts.default) ? "default" : (role ?? "document");
     if (!role && name === "document" && prompts.query !== prompts.document)
       warnerOf(options)(`The texts are embedded as documents. Queries have another prompt, so set ${option("role")}.`);
     return tokens.prompt(preprocessing, name);
@@ -56,26 +67,23 @@ export async function open(run: FinishedRun, model: OnnxModule): Promise<OpenedR
     texts: readonly string[],
     options: PredictOptions,
     role = options.role,
-  ): AsyncIterable<Prediction> {
+  ): AsyncIterable<Predicted> {
     const [warn, prompt] = [warnerOf(options), await promptFor(role, options)];
-    let cutOff = 0;
+    let truncated = 0;
     yield* inWindows(texts, async (some) => {
       const encoded = await tokens.encode(some.map((text) => prompt.text + text));
-      cutOff += encoded.filter(({ isCut }) => isCut).length;
+      truncated += encoded.filter(({ isTruncated }) => isTruncated).length;
       return predictEncoded(encoded, prompt.skipped);
     });
-    if (cutOff > 0) warn(`The model sees only ${tokens.seen} of ${counted(cutOff, "text")}.`);
+    if (truncated > 0) warn(`The model sees only ${tokens.seen} of ${counted(truncated, "text")}.`);
   }
 
-  async function predictEncoded(encoded: readonly Encoded[], skipped: number): Promise<Prediction[]> {
-    const forward = labels
-      ? undefined
-      : (batch: Batch) => normalize(pooled(model.forward(batch), batch, pooling, skipped));
+  async function predictEncoded(encoded: readonly Encoded[], skipped: number): Promise<Predicted[]> {
+    const forward = (batch: Batch) => head.forward(batch, preprocessing, skipped);
     const order = Array.from(encoded.keys()).sort((a, b) => encoded[a].ids.length - encoded[b].ids.length);
     const rows = await outputRows(model, order, (batch) => tokens.batch(batch.map((index) => encoded[index])), forward);
-    const predictions = new Array<Prediction>(encoded.length);
-    for (const [place, row] of rows.entries())
-      predictions[order[place]] = labels ? classPrediction(labels, row) : { embedding: Array.from(row) };
+    const predictions = new Array<Predicted>(encoded.length);
+    for (const [place, row] of rows.entries()) predictions[order[place]] = head.decode(row);
     return predictions;
   }
 
@@ -102,7 +110,7 @@ export async function open(run: FinishedRun, model: OnnxModule): Promise<OpenedR
   }
 
   return {
-    labels,
+    labels: head.labels,
     predict: async (given, options) => {
       checkPredictOptions(options);
       if (isRecord(given[0])) return collected((await predictTable(given, options)).predictions);
@@ -118,7 +126,7 @@ export async function open(run: FinishedRun, model: OnnxModule): Promise<OpenedR
       const { table, predictions } = await predictTable(path, options);
       return {
         predictions,
-        csv: () => csvOf(new CellReader(table, options), predictions, labels ? "label" : "embedding"),
+        csv: () => csvOf(new CellReader(table, options), predictions, head.columns),
       };
     },
   };

@@ -1,5 +1,5 @@
 import { NodegradError } from "@nodegrad/tensor";
-import type { Context } from "../run/recipe.js";
+import type { Context } from "../run/job.js";
 import { whole } from "../run/words.js";
 import { CellReader } from "../table/cells/reader.js";
 import { readTable, type TableSource } from "../table/read/read.js";

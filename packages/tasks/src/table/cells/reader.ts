@@ -1,10 +1,11 @@
 import { option, quoted } from "../../run/words.js";
 import type { Notation } from "../notation.js";
 import { type Column, cellError, namedColumns, type Table } from "../table.js";
+import { isCurrency } from "./currencies.js";
 import { offsetOf } from "./dates.js";
 import { GRAMMARS, type Grammars, type Kind, KNOWN_DATES, TIME_OF_DAY } from "./grammars.js";
 import { type Convention, type Grammar, type Readings, type Survey, survey } from "./readings.js";
-import { isCurrency, unitNamed } from "./units.js";
+import { unitNamed } from "./units.js";
 
 export type { Kind };
 export type DateOrder = NonNullable<Notation["dateOrder"]>;
@@ -159,4 +160,11 @@ function ambiguity(kind: Kind, readings: Readings): string {
   );
   const advice = kind === "date" ? `${option("dateOrder")} to "dmy" or "mdy"` : `${option("decimal")} to "." or ","`;
   return `could be ${first} or ${second}, and the other cells do not settle it. Set ${advice}.`;
+}
+
+/** The rows of a table that have a target. */
+export interface Labelled {
+  readonly reader: CellReader;
+  readonly column: Column;
+  readonly rows: Int32Array;
 }

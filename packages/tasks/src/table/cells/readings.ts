@@ -1,5 +1,5 @@
 import type { Cell, Column } from "../table.js";
-import { isCurrency } from "./units.js";
+import { isCurrency } from "./currencies.js";
 
 /**
  * What a text means under each of two conventions: a decimal point or comma, and the day or the month first. NaN where

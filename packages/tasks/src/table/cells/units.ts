@@ -1,9 +1,9 @@
 import type { Cell } from "../table.js";
+import { CURRENCIES, isCurrency } from "./currencies.js";
 import { readNumber } from "./numbers.js";
 import type { Readings } from "./readings.js";
 
 const LONGEST = 64;
-const CURRENCIES = new Set(Intl.supportedValuesOf("currency"));
 const SPELLINGS = new Map(
   Object.entries({ USD: "$ us$ usd dollar", EUR: "€ eur euro", GBP: "£ gbp", INR: "₹ inr" }).flatMap(
     ([code, spellings]) => spellings.split(" ").map((spelling) => [spelling, code]),
@@ -21,10 +21,6 @@ export function unitNamed(written: string): string {
     (/^M\p{L}{1,2}$/u.test(written) ? "M" : written.slice(0, 1).toLowerCase()) + written.slice(1).toLowerCase();
   const singular = lower.replace(/(?<=\p{L}{2})s$/u, "");
   return SPELLINGS.get(singular) ?? singular;
-}
-
-export function isCurrency(unit: string): boolean {
-  return CURRENCIES.has(unit) || /\p{Sc}/u.test(unit);
 }
 
 /** Most cells are, and this is far quicker than a regular expression. */

@@ -9,7 +9,7 @@ import { findDialect } from "./dialect.js";
 import { Grid } from "./grid.js";
 import { isBlank } from "./header.js";
 import { PackedTexts } from "./packed-texts.js";
-import type { Request } from "./read.js";
+import type { Request } from "./request.js";
 
 const CHUNK_BYTES = 1 << 18;
 

@@ -1,6 +1,6 @@
 import { CsvError, type Options, parse } from "csv-parse/sync";
 import { findHeader, type Header, isBetter, isBlank, ROWS_SEARCHED } from "./header.js";
-import type { Request } from "./read.js";
+import type { Request } from "./request.js";
 
 /** How a file of delimited text is written. */
 export interface Dialect {

@@ -1,7 +1,7 @@
 import { quotedList } from "../../run/words.js";
 import { type Cell, checkSize, type Table, tidy } from "../table.js";
 import { type Header, isBlank } from "./header.js";
-import type { Request } from "./read.js";
+import type { Request } from "./request.js";
 import { withoutUnitsRow } from "./units-row.js";
 
 interface Store<Item> {

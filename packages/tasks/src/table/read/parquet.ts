@@ -5,7 +5,7 @@ import { writeDate, writeTime } from "../cells/dates.js";
 import { type Cell, type Column, checkSize, type Table, tidy } from "../table.js";
 import { checkBytes } from "./file.js";
 import { cellOf, isNested } from "./objects.js";
-import type { Request } from "./read.js";
+import type { Request } from "./request.js";
 
 const PER_MILLISECOND = { MILLIS: 1, MICROS: 1e3, NANOS: 1e6 };
 

@@ -1,26 +1,9 @@
 import { filePath, invalidArgument, NodegradError } from "@nodegrad/base/internal";
-import type { Notation } from "../notation.js";
 import type { Table } from "../table.js";
 import { readJson, tableOfObjects } from "./objects.js";
+import type { Listener, ReadOptions } from "./request.js";
 
 export type TableSource = string | URL | readonly unknown[];
-
-export interface Listener {
-  readonly signal?: AbortSignal;
-  warn(message: string): void;
-}
-
-export interface ReadOptions extends Pick<Notation, "encoding" | "sheet"> {
-  /** For prediction, which answers every row. */
-  readonly keepsEmptyRows?: boolean;
-}
-
-/** What the reader of each format is asked for. */
-export interface Request extends Listener, ReadOptions {
-  readonly path: string;
-  /** Names of columns, by which the header is told from a title. */
-  readonly expected: readonly string[];
-}
 
 /** `name` is what to call an array. Each format's libraries load when a file needs them. */
 export async function readTable(

@@ -7,7 +7,7 @@ import { type Cell, checkSize, nameKey, type Table } from "../table.js";
 import { checkBytes } from "./file.js";
 import { Grid } from "./grid.js";
 import { findHeader, isBlank, ROWS_SEARCHED } from "./header.js";
-import type { Request } from "./read.js";
+import type { Request } from "./request.js";
 
 interface Sheet {
   readonly name: string;

@@ -9,7 +9,7 @@ export interface Encoded {
   readonly ids: Int32Array;
   /** Undefined if all are 0. */
   readonly types?: readonly number[];
-  readonly isCut: boolean;
+  readonly isTruncated: boolean;
 }
 
 export interface TokenizerSettings {

@@ -16,7 +16,7 @@ function truncated(encoding: Encoding, { maxLength, truncationSide }: TokenizerS
     const begin = truncationSide === "left" ? special.indexOf(0) : special.lastIndexOf(0) + 1 - excess;
     for (const values of [ids, types]) values.splice(begin, excess);
   }
-  return { ids: Int32Array.from(ids), types: types.some(Boolean) ? types : undefined, isCut: excess > 0 };
+  return { ids: Int32Array.from(ids), types: types.some(Boolean) ? types : undefined, isTruncated: excess > 0 };
 }
 
 async function answer({ key, definition, settings, texts, dropped }: Request): Promise<Response> {

@@ -24,7 +24,7 @@ export function version1Tokenizer(
     padding: tokenizer.token_to_id(padToken) ?? 0,
     encoded: texts.map((text) => {
       const { ids } = tokenizer.encode(text);
-      return { ids: Int32Array.from(ids.slice(0, maxLength)), isCut: ids.length > maxLength };
+      return { ids: Int32Array.from(ids.slice(0, maxLength)), isTruncated: ids.length > maxLength };
     }),
   });
 }

@@ -1,6 +1,6 @@
 import { checkOptions, flag, invalidArgument, NodegradError } from "@nodegrad/base/internal";
-import { type BackboneOptions, checkBackboneOptions } from "../backbone/load.js";
-import { RUN_OPTIONS, type RunOptions } from "../run/options.js";
+import { type BackboneOptions, checkBackboneOptions } from "../../backbone/load.js";
+import { RUN_OPTIONS, type RunOptions } from "../../run/options.js";
 import { isColour, isSize, SIZES } from "./preprocessing.js";
 
 export interface ImagesOptions extends RunOptions, BackboneOptions {

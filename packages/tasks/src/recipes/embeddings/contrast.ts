@@ -1,7 +1,7 @@
 // InfoNCE: each query of a batch is to pick its own document from the batch's.
 import { crossEntropy } from "@nodegrad/layers";
 import { type Tensor, tensor } from "@nodegrad/tensor";
-import type { Batch } from "../run/batches.js";
+import type { Batch } from "../../run/batches.js";
 import type { Pairs } from "./pairs.js";
 
 const TEMPERATURE = 0.05;

@@ -1,14 +1,14 @@
 import { NodegradError } from "@nodegrad/tensor";
-import { range } from "../run/batches.js";
-import { copyKey, splitApart } from "../run/copies.js";
-import type { Context } from "../run/recipe.js";
-import { groupsOf, type Split, splitAsGiven, splitAtRandom } from "../run/split.js";
-import { counted } from "../run/words.js";
-import { splitInTime } from "../table/prepare.js";
-import type { TableSource } from "../table/read/read.js";
-import { findColumn } from "../table/table.js";
+import { range } from "../../run/batches.js";
+import { copyKey, splitApart } from "../../run/copies.js";
+import type { Context } from "../../run/job.js";
+import { groupsOf, type Split, splitAsGiven, splitAtRandom } from "../../run/split.js";
+import { counted } from "../../run/words.js";
+import type { TableSource } from "../../table/read/read.js";
+import { findColumn } from "../../table/table.js";
+import { splitInTime } from "../../table/time.js";
+import { readParts, textsOf } from "../../text/rows.js";
 import type { EmbeddingsOptions } from "./options.js";
-import { readParts, textsOf } from "./rows.js";
 
 export const WHERE = "trainEmbeddings";
 const FEWEST_QUERIES = 10;

@@ -1,31 +1,32 @@
 import { createHash } from "node:crypto";
 import { flag } from "@nodegrad/base/internal";
 import { type Module, normalize } from "@nodegrad/layers";
-import { BATCH_SIZE, classifierPlan, type Encoder, HEAD_DEFAULTS } from "../backbone/classifier.js";
-import { epochsFor } from "../backbone/schedule.js";
-import { assessClasses, LABELS_FILE } from "../goals/classification.js";
-import { copyKey } from "../run/copies.js";
-import type { Context, Plan } from "../run/recipe.js";
-import { type RunResult, runRecipe } from "../run/run.js";
-import { splitAsGiven } from "../run/split.js";
-import { counted, option, quoted, quotedList } from "../run/words.js";
-import { splitClasses } from "../table/goal.js";
-import { splitInTime } from "../table/prepare.js";
-import type { TableSource } from "../table/read/read.js";
-import { findColumn } from "../table/table.js";
-import { labelledParts } from "../table/target.js";
-import { type Body, excerpt, loadEncoder, MODEL_FILE, tokenize } from "./encoder.js";
-import { checkEncoderOptions, type TextOptions } from "./options.js";
-import { SENTENCE } from "./pooling.js";
-import { readParts, textsOf } from "./rows.js";
+import { BATCH_SIZE, classifierJob, type Encoder, HEAD_DEFAULTS } from "../../backbone/classifier.js";
+import { epochsFor } from "../../backbone/schedule.js";
+import type { ClassificationMetrics } from "../../goals/classification.js";
+import { assessClasses, LABELS_FILE } from "../../goals/classification.js";
+import { copyKey } from "../../run/copies.js";
+import type { Context, Job } from "../../run/job.js";
+import { splitAsGiven } from "../../run/split.js";
+import { counted, option, quoted, quotedList } from "../../run/words.js";
+import { splitClasses } from "../../table/goal.js";
+import type { TableSource } from "../../table/read/read.js";
+import { findColumn } from "../../table/table.js";
+import { labelledParts } from "../../table/target.js";
+import { splitInTime } from "../../table/time.js";
+import { type Body, excerpt, loadEncoder, tokenize } from "../../text/encoder.js";
+import { checkEncoderOptions } from "../../text/options.js";
+import { SENTENCE } from "../../text/pooling.js";
+import { readParts, textsOf } from "../../text/rows.js";
+import type { TextOptions } from "./options.js";
+
+export { MODEL_FILE } from "../../text/encoder.js";
 
 const WHERE = "trainText";
 
-export async function train(data: TableSource, options: TextOptions): Promise<RunResult> {
+export function check(options: TextOptions): void {
   checkEncoderOptions(WHERE, options, ["text", "target"], ["freeze"]);
   flag(WHERE, "freeze", options.freeze ?? false);
-  const prepare = (context: Context) => planFor(data, options, context);
-  return runRecipe({ name: "text", where: WHERE, modelFile: MODEL_FILE, prepare }, options);
 }
 
 async function readLabelled(data: TableSource, options: TextOptions, context: Context) {
@@ -52,7 +53,11 @@ async function readLabelled(data: TableSource, options: TextOptions, context: Co
   return { labels, ids, split, texts, rowNumbers, column, target: main.column.name };
 }
 
-async function planFor(data: TableSource, options: TextOptions, context: Context): Promise<Plan<Module, object>> {
+export async function prepare(
+  data: TableSource,
+  options: TextOptions,
+  context: Context,
+): Promise<Job<Module, ClassificationMetrics>> {
   const { labels, ids, split, texts, rowNumbers, column, target } = await readLabelled(data, options, context);
   const cure = options.freeze ? undefined : `Set ${option("freeze")}, or name the float32 model.`;
   const loaded = await loadEncoder(WHERE, options, cure, context);
@@ -79,9 +84,9 @@ async function planFor(data: TableSource, options: TextOptions, context: Context
     compare: (a: number, b: number) => buckets[a] - buckets[b],
   };
   const mode = options.freeze ? "once" : "tuned";
-  const { logits, ...plan } = await classifierPlan(encoder, classes, mode, context);
+  const { logits, ...job } = await classifierJob(encoder, classes, mode, context);
   return {
-    ...plan,
+    ...job,
     title: `Predicting ${target}`,
     fingerprint: createHash("sha256")
       .update(JSON.stringify([loaded.hash, hash, labels, mode, tokens.maxLength]))
@@ -93,12 +98,18 @@ async function planFor(data: TableSource, options: TextOptions, context: Context
       return options.freeze ? HEAD_DEFAULTS : { epochs, patience: 3, batchSize, learningRate: 5e-5 };
     },
     assess: async (model, outputs) => {
-      const { indices } = plan.validation;
+      const { indices } = job.validation;
       const [training, actual] = [split.training, indices].map((part) => part.map((sample) => ids[sample]));
-      return assessClasses(labels, training, actual, (reduce) => outputs((inputs) => reduce(logits(model, inputs))), {
-        headings: ["row", column],
-        cells: (place) => [rowNumbers[indices[place]], excerpt(texts[indices[place]])],
-      });
+      return assessClasses(
+        labels,
+        training,
+        actual,
+        outputs((inputs) => logits(model, inputs)),
+        {
+          headings: ["row", column],
+          cells: (place) => [rowNumbers[indices[place]], excerpt(texts[indices[place]])],
+        },
+      );
     },
     files: {
       ...loaded.files([column], {

@@ -1,7 +1,7 @@
 import { readdir, realpath, stat } from "node:fs/promises";
 import { join, relative, sep } from "node:path";
 import { NodegradError } from "@nodegrad/tensor";
-import { counted, option, quoted, quotedList, whole } from "../run/words.js";
+import { counted, option, quoted, quotedList, whole } from "../../run/words.js";
 
 type Warn = (message: string) => void;
 

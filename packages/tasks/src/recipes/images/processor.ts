@@ -8,9 +8,9 @@ import {
   PREPROCESSOR_CONFIG,
   PROCESSOR_CONFIG,
   type Source,
-} from "../backbone/source.js";
-import { PREPROCESSING_FILE } from "../run/folder.js";
-import { option } from "../run/words.js";
+} from "../../backbone/source.js";
+import { PREPROCESSING_FILE } from "../../run/folder.js";
+import { option } from "../../run/words.js";
 import { isColour, isPreprocessing, type Kernel, type Preprocessing, type Statistics } from "./preprocessing.js";
 
 export const MODEL_FILE = "model.onnx";

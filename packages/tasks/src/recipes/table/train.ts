@@ -1,25 +1,22 @@
 import { createHash } from "node:crypto";
 import { Dropout, Linear, ReLU, Sequential } from "@nodegrad/layers";
 import { saveOnnx } from "@nodegrad/onnx";
-import { table } from "../report/html.js";
-import type { Samples } from "../run/batches.js";
-import { PREPROCESSING_FILE } from "../run/folder.js";
-import type { Defaults } from "../run/options.js";
-import type { Context, Plan } from "../run/recipe.js";
-import { runRecipe } from "../run/run.js";
-import type { Preprocessing } from "./features.js";
-import { checkTableOptions, type TableOptions, type TableResult, WHERE } from "./options.js";
+import { table } from "../../report/html.js";
+import type { Scores } from "../../results.js";
+import type { Samples } from "../../run/batches.js";
+import { PREPROCESSING_FILE } from "../../run/folder.js";
+import type { Context, Job } from "../../run/job.js";
+import type { Defaults } from "../../run/options.js";
+import type { Preprocessing } from "../../table/features.js";
+import type { TableSource } from "../../table/read/read.js";
+import { checkTableOptions, type TableOptions, type TableResult } from "./options.js";
 import { prepareTable } from "./prepare.js";
-import type { TableSource } from "./read/read.js";
 
 const HIDDEN = 128;
 const DROPOUT = 0.1;
 
-export async function train(data: TableSource, options: TableOptions): Promise<TableResult> {
-  checkTableOptions(options);
-  const prepare = (context: Context) => planFor(data, options, context);
-  return runRecipe({ name: "table", where: WHERE, modelFile: "model.onnx", prepare }, options);
-}
+export const MODEL_FILE = "model.onnx";
+export const check = checkTableOptions;
 
 function clamp(value: number, least: number, most: number): number {
   return Math.min(Math.max(value, least), most);
@@ -31,11 +28,11 @@ function defaultsFor(rows: number, chosenBatchSize: number | undefined): Default
   return { epochs: 200, patience: clamp(Math.ceil((1000 * batchSize) / rows), 5, 30), batchSize, learningRate: 0.001 };
 }
 
-async function planFor(
+export async function prepare(
   data: TableSource,
   options: TableOptions,
   context: Context,
-): Promise<Plan<Sequential, Pick<TableResult, "columns">>> {
+): Promise<Job<Sequential, Scores, Pick<TableResult, "columns">>> {
   const { goal, features, columns, encoded, view } = await prepareTable(data, options, context);
   const { split, output } = goal;
   const samples = (indices: Int32Array): Samples => ({
@@ -54,7 +51,11 @@ async function planFor(
     defaults: (batchSize) => defaultsFor(split.training.length, batchSize),
     build: () => new Sequential(...hidden(encoded.width), ...hidden(HIDDEN), new Linear(HIDDEN, output.size)),
     loss: (model, { x, y }) => goal.loss(model.forward(x), y),
-    assess: (model, outputs) => goal.assess((reduce) => outputs(({ x }) => reduce(model.forward(x))), view),
+    assess: (model, outputs) =>
+      goal.assess(
+        outputs(({ x }) => model.forward(x)),
+        view,
+      ),
     save: (model, path) =>
       saveOnnx(path, model, {
         inputs: { features: encoded.batch(split.training.subarray(0, 2)) },

@@ -2,31 +2,34 @@ import { createHash } from "node:crypto";
 import { basename, relative, resolve } from "node:path";
 import { filePath } from "@nodegrad/base/internal";
 import type { Module } from "@nodegrad/layers";
-import { BATCH_SIZE, classifierPlan, HEAD_DEFAULTS, type Mode } from "../backbone/classifier.js";
-import { epochsFor } from "../backbone/schedule.js";
-import { assessClasses, LABELS_FILE, type OverLogits } from "../goals/classification.js";
-import { html, table } from "../report/html.js";
-import { PREPROCESSING_FILE } from "../run/folder.js";
-import type { Defaults } from "../run/options.js";
-import type { Context, Plan } from "../run/recipe.js";
-import { type RunResult, runRecipe } from "../run/run.js";
-import { figure } from "../run/words.js";
+import { BATCH_SIZE, classifierJob, HEAD_DEFAULTS, type Mode } from "../../backbone/classifier.js";
+import { epochsFor } from "../../backbone/schedule.js";
+import type { ClassificationMetrics } from "../../goals/classification.js";
+import { assessClasses, LABELS_FILE } from "../../goals/classification.js";
+import { html, table } from "../../report/html.js";
+import { PREPROCESSING_FILE } from "../../run/folder.js";
+import type { Context, Job } from "../../run/job.js";
+import type { Defaults } from "../../run/options.js";
+import { figure } from "../../run/words.js";
 import { decode, thumbnail } from "./decode.js";
 import { type ImageEncoder, newEncoder, pretrainedEncoder } from "./encoders.js";
 import { checkImagesOptions, type ImagesOptions, WHERE } from "./options.js";
 import { INPUT, planesOf, randomMove } from "./pixels.js";
 import { type ImageSet, prepareImages } from "./prepare.js";
-import { MODEL_FILE } from "./processor.js";
 
-export async function train(folder: string | URL, options: ImagesOptions): Promise<RunResult> {
-  checkImagesOptions(options);
+export { MODEL_FILE } from "./processor.js";
+
+export const check = checkImagesOptions;
+
+export async function prepare(
+  folder: string | URL,
+  options: ImagesOptions,
+  context: Context,
+): Promise<Job<Module, ClassificationMetrics>> {
   const root = filePath(WHERE, folder);
-  const prepare = async (context: Context) => {
-    const images = await prepareImages(root, options, context);
-    if (options.from === undefined) return planFor(root, images, newEncoder(images, options), options, context);
-    return planFor(root, images, await pretrainedEncoder(options.from, images, options, context), options, context);
-  };
-  return runRecipe({ name: "images", where: WHERE, modelFile: MODEL_FILE, prepare }, options);
+  const images = await prepareImages(root, options, context);
+  if (options.from === undefined) return jobFor(root, images, newEncoder(images, options), options, context);
+  return jobFor(root, images, await pretrainedEncoder(options.from, images, options, context), options, context);
 }
 
 function defaultsFor(mode: Mode, learningRate: number, samples: number, batchSize = BATCH_SIZE): Defaults {
@@ -37,13 +40,13 @@ function defaultsFor(mode: Mode, learningRate: number, samples: number, batchSiz
   return { epochs: epochsFor(200, steps, 4, 20), patience: 5, batchSize, learningRate: rate };
 }
 
-async function planFor<Body extends Module>(
+async function jobFor<Body extends Module>(
   root: string,
   { paths, labels, ids, split, hash }: ImageSet,
   encoder: ImageEncoder<Body>,
   { from, freeze, augment = true, mirror = true }: ImagesOptions,
   context: Context,
-): Promise<Plan<Module, object>> {
+): Promise<Job<Module, ClassificationMetrics>> {
   const { preprocessing } = encoder;
   const { size, width = size, resize, levels, mean, deviation } = preprocessing;
   const mode: Mode = from === undefined ? "new" : !freeze ? "tuned" : augment ? "frozen" : "once";
@@ -70,17 +73,17 @@ async function planFor<Body extends Module>(
     );
     return { [INPUT]: planesOf(images, preprocessing, moves) };
   };
-  const { logits, ...plan } = await classifierPlan(encoder, { count: labels.length, ids, split, batch }, mode, context);
+  const { logits, ...job } = await classifierJob(encoder, { count: labels.length, ids, split, batch }, mode, context);
   const files = { [PREPROCESSING_FILE]: preprocessing, [LABELS_FILE]: labels };
   return {
-    ...plan,
+    ...job,
     title: `Classifying ${basename(resolve(root))}`,
     fingerprint: createHash("sha256")
       .update(JSON.stringify([hash, encoder.hash, files, mode, readings]))
       .digest("hex"),
     defaults: (batchSize) => defaultsFor(mode, encoder.learningRate, split.training.length, batchSize),
     assess: async (model, outputs) => {
-      const scores: OverLogits = (reduce) => outputs((inputs) => reduce(logits(model, inputs)));
+      const scores = outputs((inputs) => logits(model, inputs));
       const [training, actual] = [split.training, split.validation].map((part) => part.map((sample) => ids[sample]));
       const pathAt = (place: number): string => paths[split.validation[place]];
       const cells = async (place: number) => [

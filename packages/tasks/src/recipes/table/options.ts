@@ -1,8 +1,8 @@
 import { checkOptions, invalidArgument, NodegradError } from "@nodegrad/base/internal";
-import { RUN_OPTIONS, type RunOptions } from "../run/options.js";
-import type { RunResult } from "../run/run.js";
-import type { ColumnReading } from "./infer.js";
-import { checkNotation, NOTATION_OPTIONS, type Notation } from "./notation.js";
+import type { RunResult } from "../../results.js";
+import { RUN_OPTIONS, type RunOptions } from "../../run/options.js";
+import type { ColumnReading } from "../../table/infer.js";
+import { checkNotation, NOTATION_OPTIONS, type Notation } from "../../table/notation.js";
 
 /** Names of columns match whatever their case and stray spaces. */
 export interface TableOptions extends RunOptions, Notation {

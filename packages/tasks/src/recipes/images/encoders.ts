@@ -1,12 +1,12 @@
 import { BatchNorm2d, Conv2d, MaxPool2d, type Module, ReLU, Sequential } from "@nodegrad/layers";
 import type { OnnxModule } from "@nodegrad/onnx";
 import { NodegradError, type Tensor, zeros } from "@nodegrad/tensor";
-import type { Encoder } from "../backbone/classifier.js";
-import { checkTrainable, loadBackbone, STATES } from "../backbone/load.js";
-import { findSource } from "../backbone/source.js";
-import type { Batch } from "../run/batches.js";
-import type { Context } from "../run/recipe.js";
-import { option, quoted } from "../run/words.js";
+import type { Encoder } from "../../backbone/classifier.js";
+import { checkTrainable, loadBackbone, STATES } from "../../backbone/load.js";
+import { findSource } from "../../backbone/source.js";
+import type { Batch } from "../../run/batches.js";
+import type { Context } from "../../run/job.js";
+import { option, quoted } from "../../run/words.js";
 import { levelsFor } from "./depth.js";
 import { type ImagesOptions, WHERE } from "./options.js";
 import { INPUT } from "./pixels.js";

@@ -2,12 +2,12 @@ import { stat } from "node:fs/promises";
 import { isUint8Array } from "node:util/types";
 import { checkOptions, invalidArgument, NodegradError } from "@nodegrad/base/internal";
 import type { OnnxModule } from "@nodegrad/onnx";
-import { classPrediction, isLabels, LABELS_FILE } from "../goals/classification.js";
-import { type OpenedRun, type PredictOptions, warnerOf } from "../predictor.js";
-import { type FinishedRun, PREPROCESSING_FILE } from "../run/folder.js";
-import { collected, inWindows, outputRows } from "../run/predict.js";
-import { CellReader } from "../table/cells/reader.js";
-import { csvOf } from "../table/write.js";
+import { CLASS_COLUMNS, classPrediction, isLabels, LABELS_FILE } from "../../goals/classification.js";
+import { type OpenedRun, type PredictOptions, warnerOf } from "../../prediction.js";
+import { type FinishedRun, PREPROCESSING_FILE } from "../../run/folder.js";
+import { collected, inWindows, outputRows } from "../../run/predict.js";
+import { CellReader } from "../../table/cells/reader.js";
+import { csvOf } from "../../table/write.js";
 import { decode, type Image } from "./decode.js";
 import { filesUnder, NOT_IMAGES, warnOfStrays } from "./files.js";
 import { INPUT, planesOf } from "./pixels.js";
@@ -67,7 +67,7 @@ export async function open(run: FinishedRun, model: OnnxModule): Promise<OpenedR
         { source: path, columns, rowNumbers: files.map((_, row) => row + 1) },
         { decimal: "." },
       );
-      return { predictions, csv: () => csvOf(reader, predictions, "label") };
+      return { predictions, csv: () => csvOf(reader, predictions, CLASS_COLUMNS) };
     },
   };
 }

@@ -2,35 +2,21 @@ import type { Module } from "@nodegrad/layers";
 import type { AdamW } from "@nodegrad/optimizers";
 import type { Device, Tensor } from "@nodegrad/tensor";
 import type { LossResult } from "@nodegrad/train";
-import type { ClassificationMetrics } from "../goals/classification.js";
-import type { RegressionMetrics } from "../goals/regression.js";
-import type { RetrievalMetrics } from "../goals/retrieval.js";
 import type { Section } from "../report/html.js";
-import type { Batch, Samples } from "./batches.js";
+import type { Batch, Outputs, Samples } from "./batches.js";
 import type { Defaults } from "./options.js";
 import type { SplitMethod, SplitSettings } from "./split.js";
 
-export type Scores = ClassificationMetrics | RegressionMetrics | RetrievalMetrics;
-
 /** How a trained model did on the validation samples. */
-export interface Assessment {
+export interface Assessment<Scores = object> {
+  /** They go into metrics.json. */
   readonly scores: Scores;
+  /** The main figure beside its baseline: "accuracy 93.0% (baseline 61.0%)". */
+  readonly headline: string;
   readonly beatsBaseline: boolean;
   /** The first figures in the report. */
   readonly figures: readonly { readonly name: string; readonly value: string; readonly note: string }[];
   readonly sections: readonly Section[];
-}
-
-/** What is particular to one kind of data. `runRecipe` does the rest. */
-export interface Recipe<Model extends Module, Details> {
-  /** Goes into run.json, and picks the predictor. */
-  readonly name: string;
-  /** The public function, for errors. */
-  readonly where: string;
-  /** Where the model goes, inside the run folder. */
-  readonly modelFile: string;
-  /** Reads and splits the data. It writes nothing, so a mistake in the data leaves the folder as it was. */
-  prepare(context: Context): Promise<Plan<Model, Details>>;
 }
 
 export interface Context extends SplitSettings {
@@ -44,7 +30,8 @@ export interface Context extends SplitSettings {
   warn(message: string): void;
 }
 
-export interface Plan<Model extends Module, Details> {
+/** What a recipe makes of its data: all that `runJob` needs to train, assess and save a model. */
+export interface Job<Model extends Module = Module, Scores = object, Details = object> {
   readonly title: string;
   readonly training: Samples;
   readonly validation: Samples;
@@ -58,8 +45,8 @@ export interface Plan<Model extends Module, Details> {
   /** One with a schedule over all the steps. Without it, the learning rate is constant. */
   optimizer?(learningRate: number, steps: number): AdamW;
   loss(model: Model, batch: Batch): LossResult;
-  /** `outputs` runs a function over the validation samples in evaluation mode, and joins its rows in their order. */
-  assess(model: Model, outputs: (forward: (batch: Batch) => Tensor) => Promise<Float32Array>): Promise<Assessment>;
+  /** `outputs` runs a function over the validation samples in their order, a batch at a time. */
+  assess(model: Model, outputs: (forward: (batch: Batch) => Tensor) => Outputs): Promise<Assessment<Scores>>;
   save(model: Model, path: string): Promise<void>;
   /** What the predictor needs, by file name. Each is written as JSON. */
   readonly files: Readonly<Record<string, unknown>>;

@@ -1,5 +1,5 @@
 import { permutation } from "@nodegrad/tensor/internal";
-import { type Ranking, rank } from "../goals/retrieval.js";
+import { type Ranking, rank } from "../../goals/retrieval.js";
 import type { Pairs } from "./pairs.js";
 
 const MOST_QUERIES = 2000;

@@ -2,19 +2,21 @@ import { setImmediate } from "node:timers/promises";
 import { checkOptions, NodegradError } from "@nodegrad/base/internal";
 import type { OnnxModule } from "@nodegrad/onnx";
 import { deviceOf, deviceOrDefault } from "@nodegrad/tensor/internal";
-import { classPrediction, isLabels, LABELS_FILE } from "../goals/classification.js";
-import { type OpenedRun, type Prediction, type PredictOptions, warnerOf } from "../predictor.js";
-import { range } from "../run/batches.js";
-import { type FinishedRun, PREPROCESSING_FILE } from "../run/folder.js";
-import { collected } from "../run/predict.js";
-import { grammarsForModel } from "./cells/grammars.js";
-import { CellReader } from "./cells/reader.js";
-import { EncodedRows } from "./encode.js";
-import { isPreprocessing } from "./features.js";
-import { checkNotation, NOTATION_OPTIONS } from "./notation.js";
-import { readTable, type TableSource } from "./read/read.js";
-import { TOTAL, withoutTotal } from "./target.js";
-import { csvOf } from "./write.js";
+import { CLASS_COLUMNS, classPrediction, isLabels, LABELS_FILE } from "../../goals/classification.js";
+import { VALUE_COLUMNS } from "../../goals/regression.js";
+import { type OpenedRun, type PredictOptions, warnerOf } from "../../prediction.js";
+import type { Prediction } from "../../results.js";
+import { range } from "../../run/batches.js";
+import { type FinishedRun, PREPROCESSING_FILE } from "../../run/folder.js";
+import { collected, type PredictionColumns } from "../../run/predict.js";
+import { grammarsForModel } from "../../table/cells/grammars.js";
+import { CellReader } from "../../table/cells/reader.js";
+import { EncodedRows } from "../../table/encode.js";
+import { isPreprocessing } from "../../table/features.js";
+import { checkNotation, NOTATION_OPTIONS } from "../../table/notation.js";
+import { readTable, type TableSource } from "../../table/read/read.js";
+import { TOTAL, withoutTotal } from "../../table/target.js";
+import { csvOf } from "../../table/write.js";
 
 const WHERE = "predict";
 /** Batches are padded to one of these, since each size is compiled once. */
@@ -37,6 +39,7 @@ export async function open(run: FinishedRun, model: OnnxModule): Promise<OpenedR
     target.task === "regression"
       ? { value: target.mean + target.scale * output[0] }
       : classPrediction(labels ?? [], output);
+  const columns: PredictionColumns<Prediction> = labels ? CLASS_COLUMNS : VALUE_COLUMNS;
 
   async function* stream(encoded: EncodedRows, rows: Int32Array): AsyncIterable<Prediction> {
     for (let done = 0; done < rows.length; ) {
@@ -80,7 +83,7 @@ export async function open(run: FinishedRun, model: OnnxModule): Promise<OpenedR
     predict: async (inputs, options) => collected((await predict(inputs, options)).predictions),
     predictFile: async (path, options) => {
       const { reader, predictions } = await predict(path, options);
-      return { predictions, csv: () => csvOf(reader, predictions, labels ? "label" : "value") };
+      return { predictions, csv: () => csvOf(reader, predictions, columns) };
     },
   };
 }

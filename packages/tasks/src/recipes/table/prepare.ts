@@ -1,20 +1,21 @@
 import { NodegradError } from "@nodegrad/tensor";
-import type { SampleView } from "../goals/mistakes.js";
-import type { Context } from "../run/recipe.js";
-import { type Split, splitAsGiven, splitByTime } from "../run/split.js";
-import { counted, option, quoted, shortened, whole } from "../run/words.js";
-import { finderOf, UNKNOWN } from "./categories.js";
-import { CellReader } from "./cells/reader.js";
-import { isAbsent } from "./cells/readings.js";
-import { EncodedRows } from "./encode.js";
-import { type Feature, widthOf } from "./features.js";
-import { classification, type Goal, regression } from "./goal.js";
-import { type ColumnReading, candidateOf, type Inferred, inferFeature, kindOf, leftOut } from "./infer.js";
+import type { SampleView } from "../../goals/mistakes.js";
+import type { Context } from "../../run/job.js";
+import { splitAsGiven } from "../../run/split.js";
+import { counted, option, quoted, shortened, whole } from "../../run/words.js";
+import { finderOf, UNKNOWN } from "../../table/categories.js";
+import { CellReader } from "../../table/cells/reader.js";
+import { isAbsent } from "../../table/cells/readings.js";
+import { EncodedRows } from "../../table/encode.js";
+import { type Feature, widthOf } from "../../table/features.js";
+import { classification, type Goal, regression } from "../../table/goal.js";
+import { type ColumnReading, candidateOf, type Inferred, inferFeature, leftOut } from "../../table/infer.js";
+import { readTable, type TableSource } from "../../table/read/read.js";
+import { rulesOf } from "../../table/rules.js";
+import { type Column, findColumn, namedColumns, type Table } from "../../table/table.js";
+import { labelledParts, taskOf, withoutTotal } from "../../table/target.js";
+import { splitInTime } from "../../table/time.js";
 import { type TableOptions, WHERE } from "./options.js";
-import { readTable, type TableSource } from "./read/read.js";
-import { rulesOf } from "./rules.js";
-import { type Column, cellError, findColumn, namedColumns, type Table } from "./table.js";
-import { type Labelled, labelledParts, taskOf, withoutTotal } from "./target.js";
 
 export interface PreparedTable {
   readonly goal: Goal;
@@ -80,23 +81,6 @@ export async function prepareTable(data: TableSource, options: TableOptions, con
     given ? given.rows[sample - main.rows.length] : main.rows[sample],
   );
   return { goal, features, columns, encoded, view: viewOf((given ?? main).reader.table, heldOut, features) };
-}
-
-export function splitInTime(
-  { reader, rows }: Pick<Labelled, "reader" | "rows">,
-  column: Column,
-  context: Context,
-): Split {
-  const { table } = reader;
-  const all = reader.values(column, kindOf(reader, column, "split in another way", () => {}) ?? "date");
-  const gap = rows.find((row) => Number.isNaN(all[row]));
-  if (gap !== undefined) throw cellError(table, column, gap, "is missing, and a split by time needs every row's time.");
-  const split = splitByTime(
-    Float64Array.from(rows, (row) => all[row]),
-    context,
-  );
-  if (split.validation.length > 0) return split;
-  throw new NodegradError("BAD_FILE", table.source, `every row has the same ${quoted(column.name)}, so none is later.`);
 }
 
 function checkFeatures({ source }: Table, features: readonly Feature[]): void {

@@ -3,25 +3,28 @@ import { invalidArgument } from "@nodegrad/base/internal";
 import { normalize } from "@nodegrad/layers";
 import { saveOnnx } from "@nodegrad/onnx";
 import { NodegradError, type Tensor } from "@nodegrad/tensor";
-import { BATCH_SIZE } from "../backbone/classifier.js";
-import { epochsFor, scheduled } from "../backbone/schedule.js";
-import { assessRetrieval, type Ranking } from "../goals/retrieval.js";
-import { type Batch, outputsOf, type Samples, sorted } from "../run/batches.js";
-import { passOver } from "../run/progress.js";
-import type { Context, Plan } from "../run/recipe.js";
-import { type RunResult, runRecipe } from "../run/run.js";
-import { groupsOf } from "../run/split.js";
-import { option, quotedList } from "../run/words.js";
-import type { TableSource } from "../table/read/read.js";
+import { BATCH_SIZE } from "../../backbone/classifier.js";
+import { epochsFor, scheduled } from "../../backbone/schedule.js";
+import type { RetrievalMetrics } from "../../goals/retrieval.js";
+import { assessRetrieval, type Ranking } from "../../goals/retrieval.js";
+import { allRows, type Batch, outputsOf, type Samples, sorted } from "../../run/batches.js";
+import type { Context, Job } from "../../run/job.js";
+import { passOver } from "../../run/progress.js";
+import { groupsOf } from "../../run/split.js";
+import { option, quotedList } from "../../run/words.js";
+import type { TableSource } from "../../table/read/read.js";
+import { type Body, excerpt, loadEncoder, Projected, tokenize } from "../../text/encoder.js";
+import { checkEncoderOptions } from "../../text/options.js";
+import { isPooling, POOLINGS, SENTENCE } from "../../text/pooling.js";
+import type { Role } from "../../text/preprocessing.js";
 import { contrast, contrastTargets } from "./contrast.js";
-import { type Body, excerpt, loadEncoder, MODEL_FILE, Projected, tokenize } from "./encoder.js";
-import { checkEncoderOptions, type EmbeddingsOptions } from "./options.js";
+import type { EmbeddingsOptions } from "./options.js";
 import { readPairs, WHERE } from "./pairs.js";
-import { isPooling, POOLINGS, SENTENCE } from "./pooling.js";
-import type { Role } from "./preprocessing.js";
 import { rankerOf, searchOf } from "./search.js";
 
-export async function train(data: TableSource, options: EmbeddingsOptions): Promise<RunResult> {
+export { MODEL_FILE } from "../../text/encoder.js";
+
+export function check(options: EmbeddingsOptions): void {
   checkEncoderOptions(WHERE, options, ["query", "document"], ["pooling"]);
   const { pooling = "mean", batchSize = BATCH_SIZE, accumulation = 1, replicas = 1 } = options;
   if (!isPooling(pooling)) throw invalidArgument(WHERE, "pooling", `one of ${quotedList(POOLINGS)}`, pooling);
@@ -29,11 +32,13 @@ export async function train(data: TableSource, options: EmbeddingsOptions): Prom
     const problem = `a query learns from the other documents in its part of the batch, so ${option("batchSize")} must be at least ${2 * accumulation * replicas}.`;
     throw new NodegradError("INVALID_ARGUMENT", WHERE, problem);
   }
-  const prepare = (context: Context) => planFor(data, options, context);
-  return runRecipe({ name: "embeddings", where: WHERE, modelFile: MODEL_FILE, prepare }, options);
 }
 
-async function planFor(data: TableSource, options: EmbeddingsOptions, context: Context): Promise<Plan<Body, object>> {
+export async function prepare(
+  data: TableSource,
+  options: EmbeddingsOptions,
+  context: Context,
+): Promise<Job<Body, RetrievalMetrics>> {
   const pairs = await readPairs(data, options, context);
   const { columns, texts, queries, documents, split } = pairs;
   const encoder = await loadEncoder(WHERE, options, "Name the float32 model.", context);
@@ -79,11 +84,9 @@ async function planFor(data: TableSource, options: EmbeddingsOptions, context: C
   async function search(model: Body, when: string): Promise<Ranking[]> {
     const progress = passOver(`Measuring recall ${when} training`, asked.length + corpus.length, context);
     const vectors = ({ batch, embed }: typeof query, indices: Int32Array, earlier: number) =>
-      outputsOf(
-        { indices, batch },
-        BATCH_SIZE,
-        context.device,
-        (inputs) => embed(model, inputs),
+      allRows(
+        outputsOf({ indices, batch }, BATCH_SIZE, context.device, (inputs) => embed(model, inputs)),
+        indices.length,
         (done) => progress(earlier + done),
       );
     return ranked(await vectors(query, asked, 0), await vectors(document, corpus, asked.length));

@@ -1,12 +1,12 @@
 import { createHash } from "node:crypto";
 import { filePath } from "@nodegrad/base/internal";
 import { NodegradError } from "@nodegrad/tensor";
-import { MOST_CLASSES } from "../goals/classification.js";
-import { splitApart } from "../run/copies.js";
-import { passOver } from "../run/progress.js";
-import type { Context } from "../run/recipe.js";
-import { type Split, splitAsGiven, splitStratified } from "../run/split.js";
-import { counted, quoted, quotedList, whole } from "../run/words.js";
+import { MOST_CLASSES } from "../../goals/classification.js";
+import { splitApart } from "../../run/copies.js";
+import type { Context } from "../../run/job.js";
+import { passOver } from "../../run/progress.js";
+import { type Split, splitAsGiven, splitStratified } from "../../run/split.js";
+import { counted, quoted, quotedList, whole } from "../../run/words.js";
 import { decode } from "./decode.js";
 import { ALL_LEVELS, type Levels } from "./depth.js";
 import { labelledImages } from "./files.js";

@@ -1,0 +1,57 @@
+// A recipe's command as plain data, so that the command line can list it without loading the recipe.
+
+/** It is passed to the recipe as the option of the same name: --max-length as `maxLength`. */
+export interface Flag {
+  /** Such as "--target <column>". */
+  readonly usage: string;
+  readonly help: string;
+  readonly isRequired?: boolean;
+  readonly choices?: readonly string[];
+  /** A whole number from 1, numbers with commas between, or a text that may be given many times. Default: one text. */
+  readonly value?: "count" | "numbers" | "repeated";
+}
+
+/** `nodegrad train NAME`, without the flags that all recipes take. */
+export interface RecipeCommand {
+  readonly description: string;
+  readonly data: { readonly usage: string; readonly help: string };
+  readonly flags: readonly Flag[];
+}
+
+export const TABLE_FILE = { usage: "<file>", help: "CSV, TSV, JSON Lines, .xlsx or Parquet" };
+export const FROM = "a pretrained model: an ONNX file, its folder, or its name on Hugging Face";
+export const FREEZE: Flag = { usage: "--freeze", help: "train only a new last layer, which is much quicker" };
+export const CUT: Flag = {
+  usage: "--cut <tensor>",
+  help: "the model's tensor to take as features; `nodegrad inspect` lists them",
+};
+
+export const HELD_OUT_ROWS: readonly Flag[] = [
+  { usage: "--validation <file>", help: "validate on this table, and hold out no rows" },
+  { usage: "--time <column>", help: "hold out the latest rows by this column" },
+];
+
+export const NOTATION: readonly Flag[] = [
+  { usage: "--decimal <mark>", help: "the decimal mark, where 1,234 is ambiguous", choices: [".", ","] },
+  { usage: "--date-order <order>", help: "day or month first, where 01/02/2024 is ambiguous", choices: ["dmy", "mdy"] },
+  {
+    usage: "--dates <columns>",
+    help: "columns in which numbers are dates, such as 20240104 or 45295",
+    value: "repeated",
+  },
+  { usage: "--encoding <name>", help: "of a text file that is not UTF-8, such as windows-1252" },
+  { usage: "--sheet <name>", help: "the sheet of a workbook, where several hold a table" },
+];
+
+/** For a recipe that fine-tunes a text encoder on a table. */
+export const ENCODER: readonly Flag[] = [
+  ...NOTATION,
+  { usage: "--from <model>", help: `${FROM}, such as Xenova/all-MiniLM-L6-v2`, isRequired: true },
+  CUT,
+  {
+    usage: "--max-length <tokens>",
+    help: "where texts are cut off (default: the encoder's own, or 128)",
+    value: "count",
+  },
+  ...HELD_OUT_ROWS,
+];

@@ -1,0 +1,101 @@
+import type { RunResult, Scores } from "../results.js";
+import type { RunOptions } from "../run/options.js";
+import type { Outcome } from "../run/run.js";
+import { EMBEDDINGS_COMMAND } from "./embeddings/command.js";
+import type { EmbeddingsOptions } from "./embeddings/options.js";
+import { IMAGES_COMMAND } from "./images/command.js";
+import type { ImagesOptions } from "./images/options.js";
+import type { Recipe } from "./recipe.js";
+import { TABLE_COMMAND } from "./table/command.js";
+import type { TableOptions, TableResult } from "./table/options.js";
+import { TEXT_COMMAND } from "./text/command.js";
+import type { TextOptions } from "./text/options.js";
+
+/** Every recipe, by its name in run.json and on the command line. */
+export const RECIPES = {
+  table: {
+    where: "trainTable",
+    command: TABLE_COMMAND,
+    training: () => import("./table/train.js"),
+    prediction: () => import("./table/predict.js"),
+  },
+  images: {
+    where: "trainImages",
+    command: IMAGES_COMMAND,
+    training: () => import("./images/train.js"),
+    prediction: () => import("./images/predict.js"),
+  },
+  text: {
+    where: "trainText",
+    command: TEXT_COMMAND,
+    training: () => import("./text/train.js"),
+    prediction: () => import("./text/predict.js"),
+  },
+  embeddings: {
+    where: "trainEmbeddings",
+    command: EMBEDDINGS_COMMAND,
+    training: () => import("./embeddings/train.js"),
+    prediction: () => import("./embeddings/predict.js"),
+  },
+} satisfies Record<string, Recipe>;
+
+export function isRecipe(name: string): name is keyof typeof RECIPES {
+  return Object.hasOwn(RECIPES, name);
+}
+
+export async function runRecipe<Data, Options extends RunOptions, Details extends object>(
+  name: string,
+  { where, training }: Recipe<Data, Options, Details>,
+  data: Data,
+  options: Options,
+): Promise<Outcome<Scores, Details>> {
+  const { MODEL_FILE, check, prepare } = await training();
+  check(options);
+  const { runJob } = await import("../run/run.js");
+  return runJob({ name, where, modelFile: MODEL_FILE, prepare: (context) => prepare(data, options, context) }, options);
+}
+
+/**
+ * Learns to predict one column of a table from the others, and writes a run folder. `data` is a CSV, TSV or JSON Lines
+ * file, or an array of objects.
+ *
+ * @example
+ * const { metrics } = await trainTable("sales.csv", { target: "churned", out: "runs/churn" });
+ */
+export async function trainTable(data: string | URL | readonly object[], options: TableOptions): Promise<TableResult> {
+  return (await runRecipe("table", RECIPES.table, data, options)).result;
+}
+
+/**
+ * Learns to classify the images in a folder that has one folder for each class, and writes a run folder.
+ *
+ * @example
+ * const { metrics } = await trainImages("photos", { from: "backbone.onnx", out: "runs/photos" });
+ */
+export async function trainImages(folder: string | URL, options: ImagesOptions): Promise<RunResult> {
+  return (await runRecipe("images", RECIPES.images, folder, options)).result;
+}
+
+/**
+ * Fine-tunes a text encoder to classify one column of a table, and writes a run folder that transformers.js loads too.
+ *
+ * @example
+ * await trainText("tickets.csv", { text: "body", target: "team", from: "Xenova/all-MiniLM-L6-v2", out: "runs/tickets" });
+ */
+export async function trainText(data: string | URL | readonly object[], options: TextOptions): Promise<RunResult> {
+  return (await runRecipe("text", RECIPES.text, data, options)).result;
+}
+
+/**
+ * Fine-tunes a text encoder so that each row's query finds its document, and writes a run folder that transformers.js
+ * loads too.
+ *
+ * @example
+ * await trainEmbeddings("pairs.csv", { query: "question", document: "answer", from: "encoder", out: "runs/search" });
+ */
+export async function trainEmbeddings(
+  data: string | URL | readonly object[],
+  options: EmbeddingsOptions,
+): Promise<RunResult> {
+  return (await runRecipe("embeddings", RECIPES.embeddings, data, options)).result;
+}
