@@ -1,4 +1,5 @@
-import { encodeModel, input, ops, uniform } from "@nodegrad/graph/internal";
+import { encodeModel } from "@nodegrad/graph/compiler";
+import { input, ops, uniform } from "@nodegrad/graph/internal";
 import { Linear, ones, rand, randn, SGD, Trainer } from "nodegrad";
 import { expect, test } from "vitest";
 import { stepOf, WORKLOADS } from "../dist/bench/workloads.js";
@@ -30,18 +31,18 @@ test("a type without a kernel is flagged", () => {
 test("types are followed from node to node", () => {
   const x = input({ shape: [2, 2], dtype: "float32" }, 0);
   const mask = ops.cast(ops.less(x, 0), "int32");
-  const model = encodeModel(
-    { inputs: [{ name: "x", value: x }], outputs: [{ name: "y", value: ops.matmul(mask, mask) }] },
-    "cpu",
-  );
+  const model = encodeModel({
+    inputs: [{ name: "x", value: x }],
+    outputs: [{ name: "y", value: ops.matmul(mask, mask) }],
+  });
   expect(missingKernels(model)).toEqual(["MatMul(i32, i32)"]);
 });
 
 test("an op without any kernel is flagged, such as the shift in the CPU's random numbers", () => {
   const counter = input({ shape: [3], dtype: "int32" }, 0);
-  const model = encodeModel(
-    { inputs: [{ name: "x", value: counter }], outputs: [{ name: "y", value: uniform(counter, [4], "float32") }] },
-    "cpu",
-  );
+  const model = encodeModel({
+    inputs: [{ name: "x", value: counter }],
+    outputs: [{ name: "y", value: uniform(counter, [4], "float32") }],
+  });
   expect(missingKernels(model)).toEqual(["BitShift(u32, u32)"]);
 });

@@ -1,16 +1,16 @@
 import {
   addDims,
   divideDims,
-  dynamicAxis,
   exampleOf,
   multiplyDims,
   sameDim,
   subtractDims,
+  symbolicAxis,
 } from "@nodegrad/graph/internal";
 import { expect, test } from "vitest";
 import { chooser } from "../../../test-support/random.js";
 
-const [n, m] = [dynamicAxis("n", 6), dynamicAxis("m", 7)];
+const [n, m] = [symbolicAxis({ name: "n", example: 6 }), symbolicAxis({ name: "m", example: 7 })];
 
 test("sizes that are equal for every input are the same", () => {
   const square = multiplyDims(addDims(n, m), subtractDims(n, m));

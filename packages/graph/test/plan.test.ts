@@ -1,13 +1,6 @@
 import { fromBinary } from "@bufbuild/protobuf";
-import {
-  defineOp,
-  fingerprint,
-  gradients,
-  input,
-  ops,
-  planComputation,
-  topologicalOrder,
-} from "@nodegrad/graph/internal";
+import { planComputation, tunedCpu } from "@nodegrad/graph/compiler";
+import { defineOp, fingerprint, gradients, input, ops, topologicalOrder } from "@nodegrad/graph/internal";
 import { ModelProtoSchema } from "onnx-buf";
 import { expect, test } from "vitest";
 import { expectError } from "../../../test-support/expect.js";
@@ -24,10 +17,10 @@ test("a step is two graphs, and the second holds the whole update and nothing el
     { target: v, value: velocity },
     { target: w, value: ops.sub(w, ops.mul(velocity, 0.1)) },
   ];
-  const { compute, update } = planComputation(
-    { inputs: [x, w, v], outputs: [loss], writes },
-    { target: "cpu", tuned: true },
-  );
+  const {
+    compute: [compute],
+    update,
+  } = planComputation({ inputs: [x, w, v], outputs: [loss], writes }, tunedCpu());
   expect(typesIn(update)).toEqual(["Mul", "Add", "Mul", "Sub"]);
   expect(update.outputs.map(({ buffer }) => buffer)).toEqual([2, 1]);
   expect(compute.outputs.every(({ buffer }) => buffer > 2)).toBe(true);
@@ -38,7 +31,7 @@ test("a convolutional step unfolds each input once, and keeps one layout between
   const [x, ...weights] = inputs;
   const stage = (images, weight) => ops.maxPool(ops.relu(ops.conv(2, images, weight, undefined, { padding: 1 })), 2, 2);
   const outputs = gradients(ops.sum(ops.square(weights.reduce(stage, x))), weights);
-  const types = typesIn(planComputation({ inputs, outputs, writes: [] }, { target: "cpu", tuned: true }).compute);
+  const types = typesIn(planComputation({ inputs, outputs, writes: [] }, tunedCpu()).compute[0]);
   // Two forward products, two for the weights and one for the inner input. Nothing flows back to the images.
   expect(["Conv", "ConvTranspose", "Where", "Gemm"].map((type) => count(types, type))).toEqual([0, 0, 0, 5]);
   // Two slices along each of two axes for each pool, two unfolds and one fold.

@@ -26,23 +26,33 @@ export {
   silu,
   softplus,
   Tanh,
-} from "./activations.js";
-export { type AttentionMasks, type AttentionOptions, scaledDotProductAttention } from "./attention.js";
+} from "./basic/activations.js";
+export { ChannelDropout, channelDropout, Dropout, type DropoutOptions, dropout } from "./basic/dropout.js";
+export { Embedding, type EmbeddingOptions, embedding } from "./basic/embedding.js";
+export { Linear, type LinearOptions } from "./basic/linear.js";
+export { type BiasOption, Conv1d, Conv2d, ConvTranspose1d, ConvTranspose2d } from "./images/conv.js";
+export { DepthConcat, type DepthConcatOptions, depthConcat } from "./images/depth-concat.js";
+export { DepthConcatPlan, type DepthConcatPlanOptions } from "./images/depth-concat-plan.js";
+export { Flatten } from "./images/flatten.js";
 export {
-  BatchNorm1d,
-  BatchNorm2d,
-  type BatchNormLayerOptions,
-  type BatchNormOptions,
-  batchNorm,
-} from "./batch-norm.js";
-export { type BiasOption, Conv1d, Conv2d, ConvTranspose1d, ConvTranspose2d } from "./conv.js";
-export { DepthConcat, type DepthConcatOptions, depthConcat } from "./depth-concat.js";
-export { DepthConcatPlan, type DepthConcatPlanOptions } from "./depth-concat-plan.js";
-export { ChannelDropout, channelDropout, Dropout, type DropoutOptions, dropout } from "./dropout.js";
-export { Embedding, type EmbeddingOptions, embedding } from "./embedding.js";
-export { Flatten } from "./flatten.js";
-export { Linear, type LinearOptions } from "./linear.js";
-export { BCEWithLogitsLoss, ContrastiveLoss, CrossEntropyLoss, HuberLoss, L1Loss, MSELoss } from "./loss-layers.js";
+  AdaptiveAvgPool1d,
+  AdaptiveAvgPool2d,
+  AdaptiveMaxPool1d,
+  AdaptiveMaxPool2d,
+  AvgPool1d,
+  AvgPool2d,
+  MaxPool1d,
+  MaxPool2d,
+  Resize,
+} from "./images/pool.js";
+export {
+  BCEWithLogitsLoss,
+  ContrastiveLoss,
+  CrossEntropyLoss,
+  HuberLoss,
+  L1Loss,
+  MSELoss,
+} from "./losses/loss-layers.js";
 export {
   type BinaryCrossEntropyOptions,
   binaryCrossEntropyWithLogits,
@@ -55,13 +65,18 @@ export {
   type LossOptions,
   l1Loss,
   mseLoss,
-} from "./losses.js";
-export { Module } from "./module.js";
+} from "./losses/losses.js";
+export { cosineSimilarity, type LengthOptions, normalize } from "./losses/similarity.js";
+export { Module } from "./module/module.js";
+export { type Profile, type ProfileEntry, profile } from "./module/profile.js";
+export { type Layer, Sequential } from "./module/sequential.js";
 export {
-  MultiheadAttention,
-  type MultiheadAttentionInputs,
-  type MultiheadAttentionOptions,
-} from "./multihead-attention.js";
+  BatchNorm1d,
+  BatchNorm2d,
+  type BatchNormLayerOptions,
+  type BatchNormOptions,
+  batchNorm,
+} from "./norms/batch-norm.js";
 export {
   GroupNorm,
   groupNorm,
@@ -71,22 +86,14 @@ export {
   type NormOptions,
   RMSNorm,
   rmsNorm,
-} from "./norms.js";
+} from "./norms/norms.js";
+export { type AttentionMasks, type AttentionOptions, scaledDotProductAttention } from "./sequences/attention.js";
 export {
-  AdaptiveAvgPool1d,
-  AdaptiveAvgPool2d,
-  AdaptiveMaxPool1d,
-  AdaptiveMaxPool2d,
-  AvgPool1d,
-  AvgPool2d,
-  MaxPool1d,
-  MaxPool2d,
-  Resize,
-} from "./pool.js";
-export { sinusoidalPositions } from "./positions.js";
-export { type Profile, type ProfileEntry, profile } from "./profile.js";
-export { GRU, type GRUInputs, type GRUResult, LSTM, type LSTMInputs, type LSTMResult } from "./recurrent.js";
-export type { RecurrentOptions } from "./recurrent-stack.js";
-export { type Layer, Sequential } from "./sequential.js";
-export { cosineSimilarity, type LengthOptions, normalize } from "./similarity.js";
-export { TransformerBlock, type TransformerBlockOptions } from "./transformer.js";
+  MultiheadAttention,
+  type MultiheadAttentionInputs,
+  type MultiheadAttentionOptions,
+} from "./sequences/multihead-attention.js";
+export { sinusoidalPositions } from "./sequences/positions.js";
+export { GRU, type GRUInputs, type GRUResult, LSTM, type LSTMInputs, type LSTMResult } from "./sequences/recurrent.js";
+export type { RecurrentOptions } from "./sequences/recurrent-stack.js";
+export { TransformerBlock, type TransformerBlockOptions } from "./sequences/transformer.js";

@@ -1,5 +1,5 @@
-export { contentsOf } from "./fields.js";
-export { FIT_STATE } from "./fitting.js";
-export { inMode } from "./modes.js";
-export { buffersBeside } from "./owners.js";
-export { overwriteState, stateOf, storedTensors } from "./state.js";
+export { contentsOf } from "./module/fields.js";
+export { FIT_STATE } from "./module/fitting.js";
+export { inMode } from "./module/modes.js";
+export { buffersBeside } from "./module/owners.js";
+export { overwriteState, stateOf, storedTensors } from "./module/state.js";

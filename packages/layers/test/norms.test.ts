@@ -1,4 +1,5 @@
-import { countOf, dropMarkers, gradients, input, ops, topologicalOrder } from "@nodegrad/graph/internal";
+import { optimize, PLAIN_CPU } from "@nodegrad/graph/compiler";
+import { countOf, gradients, input, ops, topologicalOrder } from "@nodegrad/graph/internal";
 import {
   BatchNorm1d,
   BatchNorm2d,
@@ -13,7 +14,7 @@ import {
 import { compile, grad, manualSeed, ones, randn, tensor, zeros } from "@nodegrad/tensor";
 import { describe, expect, test } from "vitest";
 import { elementsOf, expectClose, expectError } from "../../../test-support/expect.js";
-import { batchLast } from "../../graph/dist/passes/batch-last.js";
+import { batchLast } from "../../graph/dist/compiler/convolutions/batch-last.js";
 
 const stateOf = (model) => Object.fromEntries(Array.from(model.state(), ([path, value]) => [path, value.toArray()]));
 
@@ -55,7 +56,7 @@ test("batch norm between convolutions transposes no images, forward or backward"
   const [x, first, weight, bias, second] = shapes.map((shape, index) => input({ shape, dtype: "float32" }, index));
   const [normalized] = ops.batchNorm(ops.conv(2, x, first, undefined, {}), { weight, bias }, 1e-5);
   const loss = ops.sum(ops.square(ops.conv(2, ops.relu(normalized), second, undefined, {})));
-  const nodes = topologicalOrder(batchLast()(dropMarkers(gradients(loss, [first, weight, bias, second]))));
+  const nodes = topologicalOrder(batchLast()(optimize(gradients(loss, [first, weight, bias, second]), PLAIN_CPU)));
   const onImages = nodes.filter(({ shape }) => countOf(shape) === normalized.shape.reduce((a, b) => a * b));
   expect(onImages.map(({ op }) => op.name)).toContain("sub");
   expect(onImages.map(({ op }) => op.name)).not.toContain("transpose");

@@ -1,4 +1,5 @@
-import { recurrentKernel, topologicalOrder, unroll } from "@nodegrad/graph/internal";
+import { optimize, PLAIN_CPU } from "@nodegrad/graph/compiler";
+import { recur, recurrentKernel, topologicalOrder } from "@nodegrad/graph/internal";
 import { GRU, LSTM } from "@nodegrad/layers";
 import {
   compile,
@@ -110,7 +111,7 @@ describe.each([
       let outputs = [];
       configureExecution({ onCompile: (computation) => ({ outputs } = computation) });
       valueAndGrad(layer, () => layer.forward(x).output.sum())();
-      return topologicalOrder(outputs).filter(({ op }) => op.name === "matmul").length;
+      return topologicalOrder(optimize(outputs, PLAIN_CPU)).filter(({ op }) => op.name === "matmul").length;
     };
     expect(productsFor(13) - productsFor(3)).toBe(20);
   });
@@ -155,12 +156,12 @@ test.each([
     recurrentKernel,
     operands.map((operand) => operand.copyTo("cpu")),
   );
-  for (const [index, actual] of run(unroll, operands).entries()) expectClose(actual, expected[index]);
+  for (const [index, actual] of run(recur, operands).entries()) expectClose(actual, expected[index]);
 
   // The kernel has no gradient to compare with, so central differences stand in.
   const [lengths, ...point] = operands.map((operand, index) => (index ? operand.cast("float64") : operand));
   const loss = (variables) =>
-    run(unroll, [lengths, ...variables])[0]
+    run(recur, [lengths, ...variables])[0]
       .sin()
       .sum();
   for (const [index, gradient] of grad(loss)(point).entries()) {

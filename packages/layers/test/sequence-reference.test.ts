@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { ops, unroll } from "@nodegrad/graph/internal";
+import { ops, recur } from "@nodegrad/graph/internal";
 import { GRU, LSTM, Module, MultiheadAttention, scaledDotProductAttention, TransformerBlock } from "@nodegrad/layers";
 import { parameter, Tensor, tensor, valueAndGrad, zeros } from "@nodegrad/tensor";
 import { composeAll, configureExecution } from "@nodegrad/tensor/internal";
@@ -21,7 +21,7 @@ function plain(activation) {
       const operands = [input.transpose(0, 1), inputs.hidden.squeeze(1), inputs.lengths, ...weights];
       const [output, hidden] = composeAll("plain", operands, ([x, h, counts, inputWeight, hiddenWeight, ...biases]) => {
         const recurrence = { x, inputWeight, hiddenWeight, biases, state: [h], lengths: ops.cast(counts, "int32") };
-        const result = unroll({ kind: "plain", activation }, recurrence);
+        const result = recur({ kind: "plain", activation }, recurrence);
         return [result.output, ...result.state];
       });
       return { output: output.transpose(0, 1), hidden: hidden.unsqueeze(1) };

@@ -1,7 +1,7 @@
 import { dirname, resolve } from "node:path";
 import { types } from "node:util";
 import { checkOptions, filePath, flag, invalidArgument, whileUnchanged } from "@nodegrad/base/internal";
-import { type BufferType, isFloat } from "@nodegrad/graph/internal";
+import { type ConcreteType, isFloat } from "@nodegrad/graph/internal";
 import { type DeviceLike, parameter, type Tensor, tensor } from "@nodegrad/tensor";
 import { deviceOrDefault } from "@nodegrad/tensor/internal";
 import type { TensorProto } from "onnx-buf";
@@ -67,7 +67,7 @@ export async function loadOnnx(
   const emptied = new Map<string, TensorProto>();
   for (const [name, proto] of network.constants) {
     if (!weights.has(name) && !buffers.has(name)) continue;
-    const type = tensorTypeOf(proto) as BufferType;
+    const type = tensorTypeOf(proto) as ConcreteType;
     const elements = elementsOf(proto, type.dtype);
     const isWeight = weights.has(name);
     // `parameter` makes the copy.

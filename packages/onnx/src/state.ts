@@ -1,4 +1,4 @@
-import { type BufferType, isFloat, sameShape } from "@nodegrad/graph/internal";
+import { type ConcreteType, isFloat, sameShape } from "@nodegrad/graph/internal";
 import { type Tensor, tensor } from "@nodegrad/tensor";
 import type { TensorProto } from "onnx-buf";
 import { elementsOf, tensorTypeOf, withData } from "./file/tensors.js";
@@ -31,7 +31,7 @@ export function fittedTo(parts: Parts, state: State): Parts {
 }
 
 function tensorOf(proto: TensorProto): Tensor {
-  const type = tensorTypeOf(proto) as BufferType;
+  const type = tensorTypeOf(proto) as ConcreteType;
   return tensor(elementsOf(proto, type.dtype), { ...type, device: "cpu" });
 }
 

@@ -151,6 +151,15 @@ test("a path that cannot be written is named, and nothing is left behind", async
   expect(readdirSync(folder)).toEqual(["taken"]);
 });
 
+test("a branch on a size is refused, also where nearby sizes take the same one", async () => {
+  const forward = ({ x }) => (x.shape[0] > 100 ? x.neg() : x.tanh());
+  const saving = saveOnnx(join(temporaryFolder(), "model.onnx"), new Linear(1, 1), {
+    inputs: { x: ones([4, 2]) },
+    forward,
+  });
+  await expectRejection(saving, "EXPORT_FAILED", "does other things when");
+});
+
 test("an example of zeros does not hide a size that was used as a number", async () => {
   const options = {
     inputs: { x: ones([1, 4]).mul(0) },

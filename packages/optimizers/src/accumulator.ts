@@ -3,7 +3,7 @@ import { zerosAfter } from "@nodegrad/graph/internal";
 import { type NamedGradients, SelectedRows, Tensor, type Trainable, where } from "@nodegrad/tensor";
 import { asOneGraph, compose, dependOn, isFrozen, parametersOf } from "@nodegrad/tensor/internal";
 import { GradientSums, regionOf } from "./gradient-sums.js";
-import { engineOf, Optimizer, type UpdateOptions } from "./optimizer.js";
+import { Optimizer, type UpdateOptions, updaterOf } from "./optimizer.js";
 import { follow, type Layout, lastingZeros, sameLayout } from "./state/store.js";
 import {
   asTensor,
@@ -17,9 +17,9 @@ import {
   quotient,
   term,
 } from "./update/coefficient.js";
-import type { Engine, Intake, Job, NamedGradient } from "./update/engine.js";
 import { markedRows, type Region, WHOLE } from "./update/regions.js";
 import type { Step } from "./update/step.js";
+import type { Intake, NamedGradient, ParameterUpdate, Updater } from "./update/updater.js";
 
 export interface GradientAccumulatorOptions {
   /** "mean" divides the weighted sum of the gradients by the sum of the weights. Default "mean". */
@@ -56,7 +56,7 @@ const NAME = "GradientAccumulator";
  */
 export class GradientAccumulator {
   readonly #model: Trainable;
-  readonly #engine: Engine;
+  readonly #updater: Updater;
   readonly #isMean: boolean;
   readonly #sums: GradientSums;
   readonly #seen = new Map<string, Seen>();
@@ -70,23 +70,23 @@ export class GradientAccumulator {
     if (reduction !== "mean" && reduction !== "sum")
       throw invalidArgument(NAME, "reduction", '"mean" or "sum"', reduction);
     this.#model = model;
-    this.#engine = engineOf(optimizer);
-    this.#sums = new GradientSums(this.#engine);
+    this.#updater = updaterOf(optimizer);
+    this.#sums = new GradientSums(this.#updater);
     this.#isMean = reduction === "mean";
   }
 
   /** Adds one micro-batch's gradients: all of them, or on an error none. */
   add(grads: NamedGradients, options: AccumulateOptions = {}): void {
-    const [name, engine] = [`${NAME}.add`, this.#engine];
+    const [name, updater] = [`${NAME}.add`, this.#updater];
     checkOptions(name, options, ["weight", "scaled"]);
     const [weight, scaled] = [checkWeight(name, options.weight ?? 1), flag(name, "scaled", options.scaled ?? false)];
     asOneGraph(name, () => {
-      const matched = engine.match(name, parametersOf(name, this.#model), grads);
+      const matched = updater.match(name, parametersOf(name, this.#model), grads);
       if (matched.length === 0) return;
-      const { steps, scalars } = engine.stepsFor(name, matched);
+      const { steps, scalars } = updater.stepsFor(name, matched);
       const weightAt = (place: Place): Coefficient =>
         scalars.once(place, ["weight"], () => (weight === 1 ? 1 : at(place, literal(1, place).mul(weight))));
-      const lossScaling = (place: Place): Coefficient => scalars.read(engine.lossScaling, place);
+      const lossScaling = (place: Place): Coefficient => scalars.read(updater.lossScaling, place);
       const round = this.#roundBeside(steps.map(({ place }) => place));
       const place = placeOf(round.scale);
       round.weight.assign(round.weight.add(asTensor(weightAt(place), place)));
@@ -105,7 +105,7 @@ export class GradientAccumulator {
           return;
         }
         const { region, totals } = regionOf(name, named.gradient, named.parameter);
-        const { slot, factor } = engine.intakeOf(step.begin(region)) as Intake;
+        const { slot, factor } = updater.intakeOf(step.begin(region)) as Intake;
         slot().assign(slot().add(evaluate(term(totals, weightAt(place), quotient(factor, given)))));
         step.storeSlots();
       });
@@ -118,12 +118,12 @@ export class GradientAccumulator {
    * earlier update has a gradient of 0, and so has a mean whose weights add up to 0.
    */
   apply(): void {
-    const [name, engine, round] = [`${NAME}.apply`, this.#engine, this.#round];
+    const [name, updater, round] = [`${NAME}.apply`, this.#updater, this.#round];
     if (round === undefined)
       throw new NodegradError("STATE_MISMATCH", name, "nothing was ever added. Call add() first.");
     asOneGraph(name, () => {
       const parameters = parametersOf(name, this.#model);
-      const jobs = [...this.#seen].flatMap(([path, seen]): Job[] => {
+      const updates = [...this.#seen].flatMap(([path, seen]): ParameterUpdate[] => {
         const parameter = parameters.get(path);
         if (parameter === undefined || isFrozen(parameter) || !sameLayout(seen, parameter)) return [];
         const [gradient, marks] = [
@@ -132,13 +132,13 @@ export class GradientAccumulator {
         ];
         return [{ path, parameter, gradient, region: marks && markedRows(marks) }];
       });
-      this.#roundBeside(jobs.map(({ parameter }) => parameter));
-      engine.update(name, jobs, (place, scalars) => {
+      this.#roundBeside(updates.map(({ parameter }) => parameter));
+      updater.update(name, updates, (place, scalars) => {
         const divisor = (total: Tensor): Tensor => orElse(at(place, total), literal(1, place));
-        const isScaled = scalars.read(engine.lossScaling, place) !== 1;
+        const isScaled = scalars.read(updater.lossScaling, place) !== 1;
         return quotient(1, product(isScaled ? divisor(round.scale) : 1, this.#isMean ? divisor(round.weight) : 1));
       });
-      this.#clear(new Map(jobs.map(({ path, parameter }) => [path, parameter])));
+      this.#clear(new Map(updates.map(({ path, parameter }) => [path, parameter])));
     });
   }
 
@@ -167,7 +167,7 @@ export class GradientAccumulator {
 
   #roundBeside(places: readonly Place[]): Round {
     const dtype = places.some((place) => place.dtype === "float64") ? "float64" : "float32";
-    const { device } = places.find((place) => place.device.kind !== "cpu") ?? places.at(0) ?? this.#engine.store.step;
+    const { device } = places.find((place) => place.device.kind !== "cpu") ?? places.at(0) ?? this.#updater.store.step;
     const scalar = (): Tensor => lastingZeros({ shape: [], dtype }, device);
     this.#round ??= { weight: scalar(), scale: scalar() };
     for (const total of Object.values(this.#round)) follow(total, device);
@@ -176,7 +176,7 @@ export class GradientAccumulator {
 
   #see(name: string, { path, parameter, gradient }: NamedGradient): Seen {
     const { shape, dtype, device } = parameter;
-    const isMarked = this.#engine.isLazy && gradient instanceof SelectedRows;
+    const isMarked = this.#updater.isLazy && gradient instanceof SelectedRows;
     const known = this.#seen.get(path);
     if (known && sameLayout(known, parameter)) {
       if (isMarked !== (known.marks !== undefined)) {
@@ -193,7 +193,7 @@ export class GradientAccumulator {
 
   #goesDirectly(name: string, { path, parameter }: NamedGradient, step: Step): boolean {
     if (this.#isMean || this.#sums.find(path, parameter)) return false;
-    return this.#engine.clipGroupOf(name, path) === undefined && this.#engine.intakeOf(step) !== undefined;
+    return this.#updater.clipGroupOf(name, path) === undefined && this.#updater.intakeOf(step) !== undefined;
   }
 }
 

@@ -2,8 +2,8 @@ import { SelectedRows, type Tensor } from "@nodegrad/tensor";
 import { dependOn, type View, viewOf } from "@nodegrad/tensor/internal";
 import { follow, type Layout, lastingZeros, sameLayout } from "./state/store.js";
 import { type Coefficient, evaluate, placeOf, term } from "./update/coefficient.js";
-import type { Engine } from "./update/engine.js";
 import { listedRows, type Region, WHOLE } from "./update/regions.js";
+import type { Updater } from "./update/updater.js";
 
 /** A gradient in the dtype that its parameter's update computes in, and the part of the parameter that it is for. */
 export function regionOf(
@@ -17,12 +17,12 @@ export function regionOf(
 
 /** The running sums of a model's gradients, by path, in the optimizer's `accumulatorDType`. */
 export class GradientSums {
-  readonly #engine: Engine;
+  readonly #updater: Updater;
   readonly #sums = new Map<string, Layout & { readonly buffer: Tensor }>();
   readonly #storages = new WeakSet<object>();
 
-  constructor(engine: Engine) {
-    this.#engine = engine;
+  constructor(updater: Updater) {
+    this.#updater = updater;
   }
 
   /** A function that is being compiled comes to depend on which they are. */
@@ -42,7 +42,7 @@ export class GradientSums {
   bufferFor(path: string, parameter: Tensor): Tensor {
     const { shape, dtype, device } = parameter;
     const buffer =
-      this.find(path, parameter) ?? lastingZeros({ shape, dtype: this.#engine.accumulatorDType(parameter) }, device);
+      this.find(path, parameter) ?? lastingZeros({ shape, dtype: this.#updater.accumulatorDType(parameter) }, device);
     this.#sums.set(path, { shape, dtype, buffer });
     this.#storages.add(viewOf(buffer).storage);
     return buffer;

@@ -11,8 +11,8 @@ import type { ParameterSelector } from "./settings/selector.js";
 import type { Rule } from "./settings/setting.js";
 import { loadState, type OptimizerState, type OptimizerValues, saveState } from "./state/saved-state.js";
 import { evaluate, placeOf, quotient, term } from "./update/coefficient.js";
-import { Engine, type Traits } from "./update/engine.js";
 import type { OptimizerStep } from "./update/step.js";
+import { type Traits, Updater } from "./update/updater.js";
 
 export type FloatDType = "float16" | "bfloat16" | "float32" | "float64";
 
@@ -52,7 +52,7 @@ export interface UpdateOptions {
 }
 
 /** The inside of an optimizer. */
-export let engineOf: (optimizer: Optimizer) => Engine;
+export let updaterOf: (optimizer: Optimizer) => Updater;
 
 /**
  * The base of every optimizer. A subclass gives the formula, and gets schedules, groups, clipping, loss scaling,
@@ -71,10 +71,10 @@ export let engineOf: (optimizer: Optimizer) => Engine;
  * }
  */
 export abstract class Optimizer<GroupOptions extends object = object> {
-  readonly #engine: Engine;
+  readonly #updater: Updater;
 
   static {
-    engineOf = (optimizer) => optimizer.#engine;
+    updaterOf = (optimizer) => optimizer.#updater;
   }
 
   constructor(definition: OptimizerDefinition, options: OptimizerOptions<GroupOptions>) {
@@ -82,7 +82,7 @@ export abstract class Optimizer<GroupOptions extends object = object> {
     if (typeof this.next !== "function") {
       throw invalidArgument(definition.kind, "the method next()", "defined by the subclass", this.next);
     }
-    this.#engine = new Engine(definition.kind, traits, options, (step) => this.next(step));
+    this.#updater = new Updater(definition.kind, traits, options, (step) => this.next(step));
   }
 
   /** The parameter's new value. It runs under a trace, and assigns to its slots itself. */
@@ -90,7 +90,7 @@ export abstract class Optimizer<GroupOptions extends object = object> {
 
   /** What the next update will use, outside any group with a rate of its own. A number replaces a schedule. */
   get learningRate(): number {
-    const { given } = this.#engine.settings.get("learningRate");
+    const { given } = this.#updater.settings.get("learningRate");
     return typeof given === "function" ? schedule(given as (step: Tensor) => Tensor)(this.stepCount) : numberOf(given);
   }
 
@@ -99,7 +99,7 @@ export abstract class Optimizer<GroupOptions extends object = object> {
   }
 
   get lossScaling(): number {
-    return numberOf(this.#engine.lossScaling.given);
+    return numberOf(this.#updater.lossScaling.given);
   }
 
   set lossScaling(value: number | Constant) {
@@ -109,7 +109,7 @@ export abstract class Optimizer<GroupOptions extends object = object> {
   /** How many updates it has made, which is the step that schedules see next. */
   get stepCount(): number {
     this.#outsideTrace("stepCount");
-    return this.#engine.store.step.item();
+    return this.#updater.store.step.item();
   }
 
   /**
@@ -119,17 +119,19 @@ export abstract class Optimizer<GroupOptions extends object = object> {
    * @example optimizer.set({ momentum: 0.8, groups: [{ parameters: "head", learningRate: 0.01 }] });
    */
   set(changes: Partial<OptimizerOptions<GroupOptions>>): this {
-    this.#engine.settings.prepare(this.#outsideTrace("set"), changes)();
+    this.#updater.settings.prepare(this.#outsideTrace("set"), changes)();
     return this;
   }
 
   /** loss × `lossScaling`, in float32 at least. Give its gradients to `update` with `{ scaled: true }`. */
   scaleLoss(loss: Tensor): Tensor {
-    const where = `${this.#engine.kind}.scaleLoss`;
+    const where = `${this.#updater.kind}.scaleLoss`;
     requireFloat(where, "the loss", viewOf(loss, where));
     return asOneGraph(where, () => {
       const place = placeOf(loss);
-      return evaluate(term(loss.cast(place.dtype), this.#engine.scalars(where).read(this.#engine.lossScaling, place)));
+      return evaluate(
+        term(loss.cast(place.dtype), this.#updater.scalars(where).read(this.#updater.lossScaling, place)),
+      );
     });
   }
 
@@ -138,13 +140,13 @@ export abstract class Optimizer<GroupOptions extends object = object> {
    * frozen, or have no entry in `grads`, stay as they are.
    */
   update(model: Trainable, grads: NamedGradients, options: UpdateOptions = {}): void {
-    const engine = this.#engine;
-    const where = `${engine.kind}.update`;
+    const updater = this.#updater;
+    const where = `${updater.kind}.update`;
     checkOptions(where, options, ["scaled"]);
     const scaled = flag(where, "scaled", options.scaled ?? false);
     asOneGraph(where, () =>
-      engine.update(where, engine.match(where, parametersOf(where, model), grads), (place, scalars) =>
-        scaled ? quotient(1, scalars.read(engine.lossScaling, place)) : 1,
+      updater.update(where, updater.match(where, parametersOf(where, model), grads), (place, scalars) =>
+        scaled ? quotient(1, scalars.read(updater.lossScaling, place)) : 1,
       ),
     );
   }
@@ -152,23 +154,23 @@ export abstract class Optimizer<GroupOptions extends object = object> {
   /** A copy of the state and of the current options. Later training does not change it. */
   state(): OptimizerState {
     this.#outsideTrace("state");
-    return saveState(this.#engine);
+    return saveState(this.#updater);
   }
 
   /** Restores what `state` gave, bit for bit, or lists what does not match and changes nothing. */
   loadState(state: { readonly tensors: NamedTensors; readonly values: OptimizerValues }): this {
-    loadState(this.#outsideTrace("loadState"), this.#engine, state);
+    loadState(this.#outsideTrace("loadState"), this.#updater, state);
     return this;
   }
 
   #set(name: string, value: unknown): void {
     const where = this.#outsideTrace(name);
-    this.#engine.settings.get(name).prepare(where, value)();
+    this.#updater.settings.get(name).prepare(where, value)();
   }
 
   /** The member's name for an error. */
   #outsideTrace(member: string): string {
-    const where = `${this.#engine.kind}.${member}`;
+    const where = `${this.#updater.kind}.${member}`;
     if (activeTrace() === undefined) return where;
     const problem =
       "cannot be used under grad, compile or a Trainer, where it would act only while tracing. Use it between steps.";

@@ -1,8 +1,10 @@
-import { fingerprint, planComputation, shareCommonNodes, topologicalOrder } from "@nodegrad/graph/internal";
+import { planComputation, tunedCpu } from "@nodegrad/graph/compiler";
+import { fingerprint, topologicalOrder } from "@nodegrad/graph/internal";
 import { Adam, AdamW, cosineSchedule, GradientAccumulator, RMSprop, SGD } from "@nodegrad/optimizers";
 import { ones, SelectedRows } from "@nodegrad/tensor";
 import { asOneGraph } from "@nodegrad/tensor/internal";
 import { expect, test } from "vitest";
+import { shareCommonNodes } from "../../graph/dist/compiler/passes/simplify.js";
 
 const [HEIGHT, WIDTH] = [50, 4];
 const table = () => ones([HEIGHT, WIDTH], { device: "cpu" });
@@ -17,7 +19,8 @@ function costOf(action) {
     const roots = shareCommonNodes(trace.finish([], targets));
     const writes = targets.map((_, index) => ({ target: roots[2 * index], value: roots[2 * index + 1] }));
     const { inputs } = fingerprint(roots);
-    const { temporaries } = planComputation({ inputs, outputs: [], writes }, { target: "cpu", tuned: true });
+    const { buffers } = planComputation({ inputs, outputs: [], writes }, tunedCpu());
+    const temporaries = buffers.filter(({ role }) => role === "temporary");
     const ops = topologicalOrder(roots).filter((node) => node.inputs.length > 0);
     const passes = ops.filter(isTall).map(({ op }) => op.name);
     cost = { ops: ops.length, passes, buffers: temporaries.filter(isTall).length };

@@ -15,8 +15,18 @@ export interface Port {
   readonly offset?: number;
 }
 
+/** The sizes of a run's symbolic axes, by name. Ports are bound again whenever this is another object. */
+export type Sizes = Readonly<Record<string, number>>;
+
+/** A port whose shape may follow a run's sizes. */
+export interface SizedPort extends Omit<Port, "shape"> {
+  readonly shape: Port["shape"] | ((sizes: Sizes) => Port["shape"]);
+}
+
 /** By element type. Strings (8) are objects inside the runtime, and cannot live in a caller's buffer. */
 const ELEMENT_BYTES: readonly number[] = [0, 4, 1, 1, 2, 2, 4, 8, 0, 1, 2, 8, 4, 8, 8, 16, 2];
+
+const NO_SIZES: Sizes = {};
 
 /**
  * The runtime's values for a list of ports. A value is made when a port first meets a `Region`, and serves for
@@ -25,24 +35,25 @@ const ELEMENT_BYTES: readonly number[] = [0, 4, 1, 1, 2, 2, 4, 8, 0, 1, 2, 8, 4,
 export class Bindings {
   readonly names: BigUint64Array;
   readonly values: BigUint64Array;
-  readonly #ports: readonly Port[];
-  readonly #shapes: readonly BigInt64Array[];
-  readonly #byteLengths: readonly number[];
+  readonly #ports: readonly SizedPort[];
+  readonly #shapes: BigInt64Array[] = [];
+  readonly #byteLengths: number[] = [];
+  #sizes: Sizes | undefined;
   readonly #boundIds: number[];
   readonly #gpu: Gpu | undefined;
 
-  constructor(ports: readonly Port[], gpu: Gpu | undefined) {
+  constructor(ports: readonly SizedPort[], gpu: Gpu | undefined) {
     this.#gpu = gpu;
-    this.#byteLengths = ports.map(byteLengthOf);
     this.#ports = ports;
-    this.#shapes = ports.map(({ shape }) => BigInt64Array.from(shape, BigInt));
+    for (const [index, { shape }] of ports.entries()) if (typeof shape !== "function") this.#shape(index, shape);
     this.#boundIds = ports.map(() => 0);
     this.names = stringArray(ports.map(({ name }) => name));
     this.values = new BigUint64Array(new ArrayBuffer(ports.length * BigUint64Array.BYTES_PER_ELEMENT));
   }
 
-  bind(memories: readonly Region[]): void {
+  bind(memories: readonly Region[], sizes: Sizes = NO_SIZES): void {
     const ports = this.#ports;
+    if (sizes !== this.#sizes) this.#resize(sizes);
     if (memories.length !== ports.length) {
       throw misuse(`got ${memories.length} buffers for ${ports.length} ports (${ports.map((p) => p.name).join(", ")})`);
     }
@@ -66,6 +77,21 @@ export class Bindings {
 
   release(): void {
     for (let index = 0; index < this.#ports.length; index++) this.#unbind(index);
+  }
+
+  #resize(sizes: Sizes): void {
+    this.#sizes = undefined;
+    for (const [index, { shape }] of this.#ports.entries()) {
+      if (typeof shape !== "function") continue;
+      this.#unbind(index);
+      this.#shape(index, shape(sizes));
+    }
+    this.#sizes = sizes;
+  }
+
+  #shape(index: number, shape: Port["shape"]): void {
+    this.#byteLengths[index] = byteLengthOf({ ...this.#ports[index], shape });
+    this.#shapes[index] = BigInt64Array.from(shape, BigInt);
   }
 
   #validate(index: number, memory: Region): void {

@@ -1,5 +1,5 @@
 export { runtimeVersion } from "./api.js";
-export type { Port } from "./bindings.js";
+export type { Port, SizedPort, Sizes } from "./bindings.js";
 export { RuntimeError, type RuntimeErrorCode } from "./errors.js";
 export { Memory, type Region } from "./memory.js";
 export type { Gpu, NodeOnCpu } from "./providers.js";

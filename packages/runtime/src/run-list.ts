@@ -1,11 +1,11 @@
-import { Bindings, misuse, type Port } from "./bindings.js";
+import { Bindings, misuse, type SizedPort, type Sizes } from "./bindings.js";
 import type { Memory } from "./memory.js";
 import { argumentsOfRun, nativeOf, runBound, type Session } from "./session.js";
 import { flushingSubnormals } from "./subnormals.js";
 import { type PendingRun, startRun } from "./threads/run-thread.js";
 
 /** A port, and the number of the buffer that it takes. */
-export interface NumberedPort extends Port {
+export interface NumberedPort extends SizedPort {
   readonly buffer: number;
 }
 
@@ -21,6 +21,7 @@ interface Lane {
   readonly bindings: readonly (readonly [from: Bindings, to: Bindings])[];
   /** The ids of the buffers that they are bound to. */
   bound: readonly number[];
+  sizes?: Sizes;
   table?: BigUint64Array;
   pending?: { settle(): void };
 }
@@ -38,8 +39,8 @@ export class RunList {
     this.#buffers = [...new Set(runs.flatMap((run) => [...run.inputs, ...run.outputs].map(({ buffer }) => buffer)))];
   }
 
-  run(memories: readonly Memory[]): void {
-    const { bindings } = this.#bind(memories);
+  run(memories: readonly Memory[], sizes?: Sizes): void {
+    const { bindings } = this.#bind(memories, sizes);
     flushingSubnormals(() => {
       for (const [index, [from, to]] of bindings.entries())
         runBound(nativeOf(this.#runs[index].session).handle, from, to);
@@ -47,8 +48,8 @@ export class RunList {
   }
 
   /** On another thread, under the terms of `Session.start`. */
-  start(memories: readonly Memory[]): PendingRun {
-    const lane = this.#bind(memories);
+  start(memories: readonly Memory[], sizes?: Sizes): PendingRun {
+    const lane = this.#bind(memories, sizes);
     lane.table ??= BigUint64Array.from(
       lane.bindings.flatMap(([from, to], index) =>
         argumentsOfRun(nativeOf(this.#runs[index].session).handle, from, to),
@@ -71,19 +72,25 @@ export class RunList {
     }
   }
 
-  #bind(memories: readonly Memory[]): Lane {
+  #bind(memories: readonly Memory[], sizes?: Sizes): Lane {
     if (!this.#sessions.every((session) => nativeOf(session).flushes))
       throw misuse("a list takes only sessions that flush");
     const lane = this.#lanes.find(({ pending }) => !pending) ?? this.#newLane();
     // Thousands of ports may share a few buffers, so they are visited only if one of those has changed.
     const isBound = (buffer: number, at: number): boolean =>
       memories[buffer].id === lane.bound[at] && !memories[buffer].fault(1);
-    if (this.#buffers.every(isBound)) return lane;
-    lane.bound = [];
+    if (lane.sizes === sizes && this.#buffers.every(isBound)) return lane;
+    [lane.bound, lane.sizes] = [[], sizes];
     for (const [index, { inputs, outputs }] of this.#runs.entries()) {
       const [from, to] = lane.bindings[index];
-      from.bind(inputs.map(({ buffer }) => memories[buffer]));
-      to.bind(outputs.map(({ buffer }) => memories[buffer]));
+      from.bind(
+        inputs.map(({ buffer }) => memories[buffer]),
+        sizes,
+      );
+      to.bind(
+        outputs.map(({ buffer }) => memories[buffer]),
+        sizes,
+      );
     }
     lane.bound = this.#buffers.map((buffer) => memories[buffer].id);
     return lane;

@@ -1,5 +1,5 @@
 import { api, type Pointer } from "./api.js";
-import { Bindings, misuse, type Port } from "./bindings.js";
+import { Bindings, misuse, type SizedPort, type Sizes } from "./bindings.js";
 import { environment, LOG_FATAL_ONLY } from "./environment.js";
 import { afterFailure } from "./host-memory.js";
 import { koffi } from "./library.js";
@@ -12,8 +12,8 @@ import { type PendingRun, startRun } from "./threads/run-thread.js";
 import { countTraffic } from "./traffic.js";
 
 export interface SessionOptions {
-  readonly inputs: readonly Port[];
-  readonly outputs: readonly Port[];
+  readonly inputs: readonly SizedPort[];
+  readonly outputs: readonly SizedPort[];
   /** Run there. Host memory may still be bound, and is then copied at each run. Default: the CPU. */
   readonly gpu?: Gpu;
   /** Spread kernels over all cores, or stay on the calling thread. Default true. */
@@ -73,8 +73,8 @@ export class Session {
   }
 
   /** Reads `inputs` and fills `outputs`, each in the order of the ports. */
-  run(inputs: readonly Region[], outputs: readonly Region[]): void {
-    const { from, to } = this.#bind(inputs, outputs);
+  run(inputs: readonly Region[], outputs: readonly Region[], sizes?: Sizes): void {
+    const { from, to } = this.#bind(inputs, outputs, sizes);
     this.#inMode(() => runBound(this.#handle as Pointer, from, to));
   }
 
@@ -82,8 +82,8 @@ export class Session {
    * The same on another thread. Several runs of one session can be under way at once. Until this one has ended, its
    * buffers are kept alive, and must not be written to or transferred.
    */
-  start(inputs: readonly Region[], outputs: readonly Region[]): PendingRun {
-    const lane = this.#bind(inputs, outputs);
+  start(inputs: readonly Region[], outputs: readonly Region[], sizes?: Sizes): PendingRun {
+    const lane = this.#bind(inputs, outputs, sizes);
     const table = BigUint64Array.from(argumentsOfRun(this.#handle as Pointer, lane.from, lane.to));
     const held = [...inputs, ...outputs];
     const pending = startRun(table, this.#flushes, () => {
@@ -115,12 +115,12 @@ export class Session {
     this.#handle = undefined;
   }
 
-  #bind(inputs: readonly Region[], outputs: readonly Region[]): Lane {
+  #bind(inputs: readonly Region[], outputs: readonly Region[], sizes?: Sizes): Lane {
     if (this.#handle === undefined) throw misuse("it was released, and cannot run");
     waitForGpu(this.#gpu);
     const lane = this.#lanes.find(isFree) ?? this.#lanes[this.#lanes.push(this.#newLane()) - 1];
-    lane.from.bind(inputs);
-    lane.to.bind(outputs);
+    lane.from.bind(inputs, sizes);
+    lane.to.bind(outputs, sizes);
     if (this.#gpu) countTraffic(this.#gpu, inputs, outputs);
     return lane;
   }
@@ -135,7 +135,7 @@ function isFree({ pending }: Lane): boolean {
 }
 
 /** Outside the constructor, whose closures would keep the model's bytes. */
-function laneMaker(inputs: readonly Port[], outputs: readonly Port[], gpu: Gpu | undefined): () => Lane {
+function laneMaker(inputs: readonly SizedPort[], outputs: readonly SizedPort[], gpu: Gpu | undefined): () => Lane {
   return () => ({ from: new Bindings(inputs, gpu), to: new Bindings(outputs, gpu) });
 }
 

@@ -9,7 +9,7 @@ import {
   type Value,
 } from "@nodegrad/graph/internal";
 import { dispatch } from "./dispatch.js";
-import type { Cell } from "./gpu/cell.js";
+import type { GpuBuffer } from "./gpu/gpu-buffer.js";
 import type { View } from "./storage.js";
 import { asOneGraph } from "./tracing/recording.js";
 import { activeTrace } from "./tracing/trace.js";
@@ -36,12 +36,12 @@ export function assign(target: View, source: View | number): void {
     const problem = `cannot write ${formatType(from)} into ${formatType(target)}. Shape and dtype must be equal.`;
     throw new NodegradError(sameDType ? "SHAPE_MISMATCH" : "DTYPE_MISMATCH", "assign", problem);
   }
-  const { cell } = target.storage;
-  if (trace || (cell && !target.isWhole)) {
+  const { gpuBuffer } = target.storage;
+  if (trace || (gpuBuffer && !target.isWhole)) {
     const local = trace || from.device === device ? from : copyOf("assign", from, device, false);
     asOneGraph("assign", (current) => current.write("assign", target, current.read("assign", local)));
-  } else if (cell) {
-    cell.takeFrom(copyOf("assign", from, device, false).storage.cell as Cell);
+  } else if (gpuBuffer) {
+    gpuBuffer.takeFrom(copyOf("assign", from, device, false).storage.gpuBuffer as GpuBuffer);
   } else {
     target.memory("assign").bytes.set(onHost("assign", from).memory("assign").bytes);
   }

@@ -3,6 +3,7 @@ import { cpuDevice, type Device, type DeviceLike } from "@nodegrad/device";
 import type { Dim, DType, Shape, TypedArray } from "@nodegrad/graph";
 import {
   arrayOver,
+  atMost,
   checkDType,
   checkShape,
   countOf,
@@ -11,6 +12,7 @@ import {
   formatShape,
   isConcrete,
   ops,
+  sizeOf,
   storeElement,
 } from "@nodegrad/graph/internal";
 import { compose } from "./compose.js";
@@ -194,7 +196,7 @@ export function arange(length: Dim, options: CreationOptions = {}): Tensor {
   const { shape, device } = creationType("arange", [length], options);
   const dtype = options.dtype ?? "int64";
   const { range } = DTYPES[dtype];
-  if (countOf(shape) > Math.min(range?.[1] ?? Number.POSITIVE_INFINITY, 2 ** 31 - 1)) {
+  if (!atMost(sizeOf(shape), Math.min(range?.[1] ?? Number.POSITIVE_INFINITY, 2 ** 31 - 1))) {
     throw new NodegradError("TOO_LARGE", "arange", `${length} is more than ${range ? dtype : "int32"} can count.`);
   }
   return compose("arange", [], [length, dtype], () => ops.arange(length, dtype), { device });

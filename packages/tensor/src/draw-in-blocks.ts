@@ -1,7 +1,7 @@
 import { countOf, dataKey, input, type normal, type TensorType } from "@nodegrad/graph/internal";
 import { Memory } from "@nodegrad/runtime";
+import { currentContext } from "./execution/context.js";
 import { runProgram } from "./execution/execute.js";
-import { programFor } from "./execution/program-cache.js";
 import { allocate, Storage, View } from "./storage.js";
 
 export type Distribution = typeof normal;
@@ -39,12 +39,16 @@ export function drawInBlocks(
     // The runtime broadcasts along a last axis of 1 one element at a time.
     const layouts = [width === 1 ? [count] : [count, 1], [width === each ? each : count]];
     const key = `${name} block ${dataKey([settings, dtype, layouts])}`;
-    const program = programFor(key, device, { singleOp: true }, () => {
+    const program = currentContext().programFor(key, device, { singleOp: true }, () => {
       const inputs = [counter.shape, ...layouts].map((layout) => input({ shape: layout, dtype: "int32" }, undefined));
       return { inputs, outputs: [distribution(inputs[0], [count, width], dtype, [inputs[1], inputs[2]])], writes: [] };
     });
     const places = [rows, columns].map((all, axis) => new Memory(all.subarray(0, countOf(layouts[axis]))));
-    runProgram(program, name, [counter.memory(name), ...places], [device], [new View(lines, first, count)]);
+    runProgram(program, name, {
+      inputs: [counter.memory(name), ...places],
+      devices: [device],
+      into: [new View(lines, first, count)],
+    });
   }
   return result;
 }

@@ -1,11 +1,14 @@
+import type { Sizes } from "@nodegrad/graph/internal";
 import { execute } from "./execution/execute.js";
 import { Scratch } from "./execution/scratch.js";
 import { type Work, workLater } from "./execution/work.js";
 import type { View } from "./storage.js";
-import type { Placement, RecordingOptions } from "./tracing/recording.js";
-import { type Staged, TraceCache } from "./tracing/trace-cache.js";
+import type { Placement, Recording, RecordingOptions } from "./tracing/recording.js";
+import type { SizeHistories } from "./tracing/size-history.js";
+import { TraceCache } from "./tracing/trace-cache.js";
+import type { Leaves, Staged } from "./tracing/variant.js";
 
-export interface ExecutableOptions extends RecordingOptions {
+export interface ExecutableOptions extends Omit<RecordingOptions, "sizing"> {
   /** Sets what the function sees while a trace is looked up or made, such as a model's mode. */
   readonly around?: <T>(body: () => T) => T;
 }
@@ -28,13 +31,14 @@ export class Executable<Args extends unknown[], Result> {
 
   constructor(where: string, fn: (...args: Args) => Staged<Result>, options: ExecutableOptions = {}) {
     this.#where = where;
-    this.#traces = new TraceCache(where, fn as (...args: unknown[]) => Staged<unknown>, options);
+    this.#traces = new TraceCache({ where, fn: fn as (...args: unknown[]) => Staged<unknown>, options });
     this.#around = options.around ?? ((body) => body());
   }
 
   run(...args: Args): Result {
-    const { recording, leaves } = this.#around(() => this.#traces.find(args));
-    return recording.run(this.#where, leaves) as Result;
+    const run = (recording: Recording, leaves: Leaves, sizes?: Sizes): unknown =>
+      recording.run(this.#where, leaves, sizes);
+    return this.#around(() => this.#traces.withTrace(args, run)) as Result;
   }
 
   /** With the event loop running. */
@@ -54,11 +58,12 @@ export class Executable<Args extends unknown[], Result> {
     const launches = invocations.map(({ args, placement, note }, index) => ({
       note,
       open: () =>
-        this.#around(() => {
-          const { recording, leaves } = this.#traces.find(args);
-          assemblers.push((outputs) => recording.resultOf(outputs));
-          return recording.open(this.#where, leaves, scratches[index], placement?.());
-        }),
+        this.#around(() =>
+          this.#traces.withTrace(args, (recording, leaves, sizes) => {
+            assemblers[index] = (outputs) => recording.resultOf(outputs);
+            return recording.open(this.#where, leaves, sizes, scratches[index], placement?.());
+          }),
+        ),
     }));
     let results: Result[] = [];
     try {
@@ -70,6 +75,15 @@ export class Executable<Args extends unknown[], Result> {
     } finally {
       this.#scratches.unshift(...scratches);
     }
+  }
+
+  /** Which sizes it has seen, which decides the plan that a call gets, and so its rounding. */
+  sizeHistories(): SizeHistories {
+    return this.#traces.histories();
+  }
+
+  loadSizeHistories(histories: SizeHistories): void {
+    this.#traces.loadHistories(histories);
   }
 
   /** Says that the JavaScript values which the function reads may change from here on. Later calls take the new ones. */

@@ -7,6 +7,7 @@ import {
   ops,
   type Rows,
   requireFloat,
+  sizeOf,
   sourceOf,
   topologicalOrder,
   usedGradients,
@@ -177,7 +178,7 @@ function lossOf(where: string, trace: Trace, result: unknown): Value {
     );
   }
   const loss = trace.read(where, viewOf(result));
-  if (countOf(loss.shape) !== 1) {
+  if (sizeOf(loss.shape) !== 1) {
     throw new NodegradError(
       "SHAPE_MISMATCH",
       where,

@@ -40,6 +40,7 @@ export {
   zeros,
 } from "./creation.js";
 export { type Backward, type BackwardContext, customGradient } from "./custom-gradient.js";
+export { type FormatGraphOptions, formatGraph } from "./format-graph.js";
 export { concat, linear, oneHot, stack, stopGradient, where } from "./functions.js";
 export { type GpuActivity, gpuActivity } from "./gpu/activity.js";
 export { type GradsOf, grad, type TensorTree, type ValueAndGrad, valueAndGrad } from "./grad.js";

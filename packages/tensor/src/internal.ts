@@ -1,8 +1,8 @@
 export { compileAs } from "./compile.js";
 export { apply, compose, composeAll, indexing, rearrange } from "./compose.js";
 export { Executable, type ExecutableOptions } from "./executable.js";
+export { cacheStatistics, configureExecution, withContext } from "./execution/context.js";
 export { kernelTimes } from "./execution/kernel-times.js";
-export { cacheStatistics, configureExecution } from "./execution/program-cache.js";
 export { either, turnIfDue, type Work, workLater, workNow } from "./execution/work.js";
 export { residencyOf } from "./gpu/residency.js";
 export { watchParameters } from "./grad.js";
@@ -19,7 +19,7 @@ export {
   trainableIn,
 } from "./parameter.js";
 export { deviceOrDefault, usableDevice } from "./placement.js";
-export { asSamples, draw, drawSeed, permutation, randWithin } from "./random.js";
+export { asSamples, draw, drawSeed, nextCounter, permutation, randWithin } from "./random.js";
 export { RandomGenerator, randomCounter, withSeed } from "./random-stream.js";
 export { encodeSafetensors } from "./safetensors/save.js";
 export type { View } from "./storage.js";
@@ -28,8 +28,9 @@ export { evaluateNow } from "./tracing/evaluate.js";
 export { runOnnx, traceToOnnx } from "./tracing/export.js";
 export { dependOn } from "./tracing/guards.js";
 export { asOneGraph, checkSynchronous, checkTraceable, type Placement } from "./tracing/recording.js";
+export type { SizeHistories } from "./tracing/size-history.js";
 export { activeTrace, noteUserCode, untraced } from "./tracing/trace.js";
-export type { Staged } from "./tracing/trace-cache.js";
 export { mapTree } from "./tracing/tree.js";
+export type { Staged } from "./tracing/variant.js";
 export { moveStorage } from "./transfer.js";
 export { kindOfInput, refuseLooseParameters, registerTrained } from "./unlisted.js";

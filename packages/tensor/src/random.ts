@@ -33,15 +33,20 @@ export function asSamples<T>(place: Tensor, body: () => T): T {
   }
 }
 
-/** Makes a tensor from the stream's counter, and advances it. */
+/** Makes a tensor from the stream's next counter. */
 export function draw(name: string, settings: unknown, device: Device, build: (counter: Value) => Value): Tensor {
+  return compose(name, [nextCounter()], settings, ([counter]) => build(counter), { device });
+}
+
+/** The state for one draw. The stream moves on. */
+export function nextCounter(): Tensor {
   oneDraw ??= untraced(() => counterAt(0, 1));
   const [counter, place] = [randomCounter(), activeTrace() && part];
-  const result = compose(name, place ? [counter, place] : [counter], settings, (parts) => build(ops.concat(parts, 0)), {
-    device,
-  });
+  const state = place
+    ? compose("counterOfSamples", [counter, place], undefined, (parts) => ops.concat(parts, 0))
+    : counter.clone();
   counter.assign(counter.add(oneDraw));
-  return result;
+  return state;
 }
 
 /**
@@ -66,8 +71,7 @@ function drawFloats(
     return draw(name, [type, settings], device, (counter) => distribution(counter, type.shape, type.dtype));
   }
   checkSize(name, type);
-  const counter = draw("counter", undefined, device, (state) => state);
-  return wrap(drawInBlocks(name, settings, viewOf(counter), type, distribution));
+  return wrap(drawInBlocks(name, settings, viewOf(nextCounter()), type, distribution));
 }
 
 /** `rand(shape).mul(2 * bound).sub(bound)`, without the tensors in between. */

@@ -1,8 +1,8 @@
 import { getHeapStatistics } from "node:v8";
 import { NodegradError } from "@nodegrad/base/internal";
 import {
-  type BufferType,
   type Complex,
+  type ConcreteType,
   countOf,
   DTYPES,
   type Element,
@@ -19,7 +19,7 @@ const ELEMENT_BYTES = 24;
 const NEGLIGIBLE_BYTES = 2 ** 20;
 
 /** V8 aborts the process, with no error to catch, when plain arrays outgrow its heap. */
-function requireHeap(where: string, { shape, dtype }: BufferType): void {
+function requireHeap(where: string, { shape, dtype }: ConcreteType): void {
   const axes = DTYPES[dtype].part ? [...shape, 2] : shape;
   const arrays = axes.reduce((sum, _, axis) => sum + countOf(axes.slice(0, axis)), 0);
   const bytes = arrays * ARRAY_BYTES + countOf(axes) * ELEMENT_BYTES;
@@ -31,7 +31,7 @@ function requireHeap(where: string, { shape, dtype }: BufferType): void {
 export function toNested(
   where: string,
   elements: TypedArray,
-  { shape, dtype }: BufferType,
+  { shape, dtype }: ConcreteType,
 ): NestedArray<number | boolean> {
   if (countOf(shape.map((size) => size || 1)) > MOST_NESTED_ELEMENTS) {
     throw new NodegradError(
@@ -56,7 +56,7 @@ const EDGE_ENTRIES = 3;
 const MOST_PRINTED = 64;
 
 /** The values on one line. A large tensor shows the ends of each axis, and stops after a few dozen values. */
-export function formatTensor(elements: TypedArray, { shape, dtype }: BufferType): string {
+export function formatTensor(elements: TypedArray, { shape, dtype }: ConcreteType): string {
   if (elements.length === 0) return "[]";
   let printed = 0;
   const format = (axis: number, start: number): string => {

@@ -56,7 +56,7 @@ export class SelectedRows {
   }
 
   get denseShape(): readonly number[] {
-    return this.shape.with(0, this.height);
+    return [this.height, ...this.shape.slice(1)];
   }
 
   get size(): number {

@@ -16,7 +16,7 @@ import {
 import { Memory, type PendingRun } from "@nodegrad/runtime";
 import { allocateBytes } from "@nodegrad/runtime/internal";
 import { goneError } from "./execution/exposure.js";
-import { Cell } from "./gpu/cell.js";
+import { GpuBuffer } from "./gpu/gpu-buffer.js";
 
 let nextId = 0;
 let currentMaker = 0;
@@ -41,7 +41,7 @@ function waitForWriter(): void {
 }
 
 /** Frees a GPU's memory early when the event loop gets a turn. Its `Residency` does not count on that. */
-const abandoned = new FinalizationRegistry<Cell>((cell) => cell.release());
+const abandoned = new FinalizationRegistry<GpuBuffer>((gpuBuffer) => gpuBuffer.release());
 
 /** The elements that a tensor shares with its slices. */
 export class Storage implements TensorType {
@@ -55,39 +55,39 @@ export class Storage implements TensorType {
   /** On the CPU. */
   array: TypedArray | undefined;
   /** On a GPU. */
-  cell: Cell | undefined;
+  gpuBuffer: GpuBuffer | undefined;
 
   /** Without contents it is the result of an op under a trace, and only a node of that trace's graph. */
-  constructor({ shape, dtype }: TensorType, device: Device, contents?: TypedArray | Cell) {
+  constructor({ shape, dtype }: TensorType, device: Device, contents?: TypedArray | GpuBuffer) {
     this.shape = Object.isFrozen(shape) ? shape : Object.freeze([...shape]);
     this.dtype = dtype;
     this.device = device;
-    if (contents instanceof Cell) this.#own(contents);
+    if (contents instanceof GpuBuffer) this.#own(contents);
     else this.array = contents;
   }
 
   get isTraced(): boolean {
-    return this.array === undefined && this.cell === undefined;
+    return this.array === undefined && this.gpuBuffer === undefined;
   }
 
   /** Takes the device and contents of a storage that nobody will use again. */
   become(other: Storage): void {
     other.disown();
     this.disown();
-    this.cell?.release();
-    [this.device, this.array, this.cell] = [other.device, other.array, undefined];
-    if (other.cell) this.#own(other.cell);
+    this.gpuBuffer?.release();
+    [this.device, this.array, this.gpuBuffer] = [other.device, other.array, undefined];
+    if (other.gpuBuffer) this.#own(other.gpuBuffer);
   }
 
-  /** Its cell will outlive it. */
+  /** Its buffer will outlive it. */
   disown(): this {
     abandoned.unregister(this);
     return this;
   }
 
-  #own(cell: Cell): void {
-    this.cell = cell;
-    abandoned.register(this, cell, this);
+  #own(gpuBuffer: GpuBuffer): void {
+    this.gpuBuffer = gpuBuffer;
+    abandoned.register(this, gpuBuffer, this);
   }
 }
 

@@ -19,11 +19,11 @@ import {
   checkAxis,
   countOf,
   DTYPES,
-  exampleOf,
   formatShape,
   formatType,
   isConcrete,
   ops,
+  specialize,
   type Value,
 } from "@nodegrad/graph/internal";
 import { assign } from "./assign.js";
@@ -66,10 +66,17 @@ export class Tensor {
     };
   }
 
-  /** Always numbers. In an export they are the example's, so use `dim` for an axis that may change. */
+  /** Always numbers. Reading the size of a symbolic axis fixes that axis, which `dim` does not. */
   get shape(): readonly number[] {
     const { shape } = this.#view;
-    return isConcrete(shape) ? shape : shape.map(exampleOf);
+    if (isConcrete(shape)) return shape;
+    const readers = shape.map((dim) => ({ get: () => specialize(dim), enumerable: true }));
+    return Object.freeze(
+      Object.defineProperties(
+        shape.map(() => 0),
+        { ...readers } as object as PropertyDescriptorMap,
+      ),
+    );
   }
 
   get dtype(): DType {
@@ -87,8 +94,8 @@ export class Tensor {
 
   /** Whether it has storage: not while it is a node of a trace, nor after its buffer went to another thread. */
   get initialized(): boolean {
-    const { array, cell, shape } = this.#view.storage;
-    return cell !== undefined || (array !== undefined && (array.length > 0 || countOf(shape) === 0));
+    const { array, gpuBuffer, shape } = this.#view.storage;
+    return gpuBuffer !== undefined || (array !== undefined && (array.length > 0 || countOf(shape) === 0));
   }
 
   /** The number of elements. */
@@ -96,7 +103,7 @@ export class Tensor {
     return countOf(this.#view.shape);
   }
 
-  /** The size of an axis, which stays symbolic in an export: `x.reshape([x.dim(0), -1])`. */
+  /** The size of an axis, to pass to ops. It stays symbolic where the axis is: `x.reshape([x.dim(0), -1])`. */
   dim(axis: number): Dim {
     return this.#view.shape[checkAxis("dim", axis, this.#view.shape)];
   }

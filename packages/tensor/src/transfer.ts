@@ -1,45 +1,47 @@
 import { cpuDevice, type Device } from "@nodegrad/device";
 import { byteLengthOf, countOf, ops, selectOp, type TensorType } from "@nodegrad/graph/internal";
 import { runEagerly } from "./execution/eager.js";
-import { Cell } from "./gpu/cell.js";
+import { GpuBuffer } from "./gpu/gpu-buffer.js";
 import { residencyOf } from "./gpu/residency.js";
 import { allocate, Storage, View } from "./storage.js";
 
 /** The same bits in fresh storage. Unless it is blocking, an upload waits until a kernel needs it. */
 export function copyOf(where: string, view: View, device: Device, blocking: boolean): View {
-  const { cell } = view.storage;
-  if (cell && !cell.waiting && device === view.device) return copyOnDevice(view, cell).quantizedAs(view.quantization);
+  const { gpuBuffer } = view.storage;
+  if (gpuBuffer && !gpuBuffer.waiting && device === view.device)
+    return copyOnDevice(view, gpuBuffer).quantizedAs(view.quantization);
   const copy = allocate(where, view);
   const target = copy.memory(where);
-  if (cell === undefined) target.bytes.set(view.memory(where).bytes);
-  else if (cell.waiting) target.bytes.set(cell.waiting.subarray(view.byteOffset, view.byteOffset + target.byteLength));
-  else wholeOnDevice(view).storage.cell?.readInto(target);
+  if (gpuBuffer === undefined) target.bytes.set(view.memory(where).bytes);
+  else if (gpuBuffer.waiting)
+    target.bytes.set(gpuBuffer.waiting.subarray(view.byteOffset, view.byteOffset + target.byteLength));
+  else wholeOnDevice(view).storage.gpuBuffer?.readInto(target);
   return handOver(copy, device, blocking).quantizedAs(view.quantization);
 }
 
 /** Puts a fresh host tensor, which nobody else holds, on a device. */
 export function handOver(fresh: View, device: Device, blocking: boolean): View {
   if (device.kind === "cpu") return fresh;
-  const cell = new Cell(device, fresh.memory("copyTo"));
+  const gpuBuffer = new GpuBuffer(device, fresh.memory("copyTo"));
   if (blocking) {
-    cell.upload(false);
+    gpuBuffer.upload(false);
     residencyOf(device).trim();
   }
-  return new View(new Storage(fresh, device, cell));
+  return new View(new Storage(fresh, device, gpuBuffer));
 }
 
 /** For reading: the view itself if it is on the CPU, and otherwise a copy there. */
 export function onHost(where: string, view: View): View {
-  return view.storage.cell ? copyOf(where, view, cpuDevice(), true) : view;
+  return view.storage.gpuBuffer ? copyOf(where, view, cpuDevice(), true) : view;
 }
 
 /** A session reads whole buffers of a GPU, since a WebGPU buffer has no address to add an offset to. */
 export function wholeOnDevice(view: View): View {
-  return view.isWhole || !view.storage.cell ? view : copyOf("slice", view, view.device, false);
+  return view.isWhole || !view.storage.gpuBuffer ? view : copyOf("slice", view, view.device, false);
 }
 
 /** As int32 where the rows allow it: every provider moves those, and changes none of their bits. */
-function copyOnDevice(view: View, cell: Cell): View {
+function copyOnDevice(view: View, gpuBuffer: GpuBuffer): View {
   const { storage, device, firstRow, isWhole } = view;
   const height = isWhole ? 1 : countOf(storage.shape.slice(0, 1));
   const rowBytes = byteLengthOf(storage) / height;
@@ -47,7 +49,7 @@ function copyOnDevice(view: View, cell: Cell): View {
     rowBytes % 4 === 0
       ? { shape: [height, rowBytes / 4], dtype: "int32" }
       : { shape: [height, rowBytes], dtype: "uint8" };
-  const words = new View(new Storage(type, device, cell).disown());
+  const words = new View(new Storage(type, device, gpuBuffer).disown());
   const rows = isWhole ? 1 : countOf(view.shape.slice(0, 1));
   const copied = isWhole
     ? runEagerly("copy", [words], undefined, ([x]) => x, device)
@@ -58,7 +60,7 @@ function copyOnDevice(view: View, cell: Cell): View {
         ([x, first]) => selectOp([x, ops.add(ops.arange(rows, "int32"), first)], 0),
         device,
       );
-  return new View(new Storage(view, device, copied.storage.disown().cell));
+  return new View(new Storage(view, device, copied.storage.disown().gpuBuffer));
 }
 
 let moves = 0;
@@ -72,6 +74,6 @@ export function moveCount(): number {
 export function moveStorage(where: string, storage: Storage, device: Device): void {
   if (storage.device === device) return;
   storage.become(copyOf(where, new View(storage), device, false).storage);
-  storage.cell?.upload(true);
+  storage.gpuBuffer?.upload(true);
   moves++;
 }

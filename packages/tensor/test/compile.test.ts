@@ -253,7 +253,7 @@ test("the cache stays within its bytes, and an evicted program comes back", () =
   const cacheBytes = 2 ** 20;
   configureExecution({ cacheBytes });
   onTestFinished(() => configureExecution());
-  const total = compile((x) => x.sum());
+  const total = compile((x) => x.mean().mul(x.shape[0]).round());
   const sizes = [...repeat(60, (i) => i + 1), 1, 2];
   expect(compilationsDuring(() => expect(sizes.map((n) => total(ones([n])).item())).toEqual(sizes))).toBe(62);
   expect(cacheStatistics().bytes).toBeLessThanOrEqual(cacheBytes);

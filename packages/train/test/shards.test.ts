@@ -1,4 +1,4 @@
-import { planComputation } from "@nodegrad/graph/internal";
+import { planComputation, tunedCpu } from "@nodegrad/graph/compiler";
 import {
   AvgPool2d,
   BatchNorm1d,
@@ -119,7 +119,7 @@ function train(problem, seed, settings, options = {}) {
   let shards = [];
   const onCompile = (computation) => {
     if (settings.shards && computation.writes.length > 0)
-      ({ shards } = planComputation(computation, { target: "cpu", tuned: true, threads: 1, ...settings }));
+      shards = planComputation(computation, tunedCpu({ threads: 1, ...settings })).shards.flat();
   };
   configureExecution({ ...settings, onCompile: options.accumulation ? undefined : onCompile });
   const optimizer = new SGD({ learningRate: 0.1, momentum: 0.9, clipNorm: seed % 2 ? 0.5 : undefined });
@@ -170,7 +170,7 @@ test.each([
   const counts = [];
   configureExecution({
     onCompile: (computation) =>
-      counts.push(planComputation(computation, { target: "cpu", tuned: true, threads: 2 }).shards.length),
+      counts.push(planComputation(computation, tunedCpu({ threads: 2 })).shards.flat().length),
   });
   new Trainer({ model, loss, optimizer: new SGD({ learningRate: 0.1 }) }).step(batch);
   expect(Math.max(...counts) > 1).toBe(isSharded);

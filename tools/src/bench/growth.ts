@@ -1,11 +1,12 @@
-// How compilation grows with a model's depth, and a step with its batch. Both should be linear.
+// How compilation grows with a model's depth, and a step with its batch; and what new lengths cost.
 import { configureExecution } from "@nodegrad/tensor/internal";
 import { figure, spread, table } from "./report.js";
 import { median, medianMilliseconds } from "./timing.js";
-import { STACKS, stepOf, WORKLOADS, type Workload } from "./workloads.js";
+import { type Batch, batchFor, STACKS, setUp, stepOf, WORKLOADS, type Workload } from "./workloads.js";
 
 const FACTOR = 10;
-const DEPTH = 4;
+const DEPTHS = [4, 20];
+const NEW_LENGTHS = 40;
 
 /** The first step less the second, with no program in the cache. */
 function compileMilliseconds(workload: Workload): number {
@@ -19,6 +20,18 @@ function compileMilliseconds(workload: Workload): number {
   return first - second;
 }
 
+/** Steps at the `timed` lengths, by a new Trainer that has only stepped at those `seen`. */
+function passMilliseconds(workload: Workload, seen: readonly number[], timed: readonly number[]): number {
+  configureExecution();
+  const { trainer } = setUp(workload);
+  const batchAt = (length: number): Batch => batchFor({ ...workload, shape: workload.shape.with(1, length) });
+  for (const length of seen) trainer.step(batchAt(length));
+  const batches = timed.map(batchAt);
+  const start = performance.now();
+  for (const batch of batches) trainer.step(batch);
+  return performance.now() - start;
+}
+
 function compared(small: () => number, large: () => number, rounds: number): string[] {
   // Once unmeasured, so that what a process does only once does not flatter the ratio.
   small();
@@ -27,10 +40,24 @@ function compared(small: () => number, large: () => number, rounds: number): str
 }
 
 export function printGrowth(names: readonly string[], rounds: number): void {
-  const depthRow = table("compilation", `${DEPTH} blocks, ms`, `${FACTOR * DEPTH} blocks, ms`, "ratio of the times");
+  const depthRow = table(
+    "compilation",
+    "blocks",
+    "ms for those",
+    `ms for ${FACTOR} times as many`,
+    "ratio of the times",
+  );
   for (const name of names.filter((each) => Object.hasOwn(STACKS, each))) {
     const timer = (depth: number) => (): number => compileMilliseconds(STACKS[name](depth));
-    depthRow(name, ...compared(timer(DEPTH), timer(FACTOR * DEPTH), rounds));
+    for (const depth of DEPTHS) depthRow(name, `${depth}`, ...compared(timer(depth), timer(FACTOR * depth), rounds));
+  }
+  const lengthRow = table("lengths", "ms at their mean length", `ms for ${NEW_LENGTHS} new ones`, "ratio of the times");
+  for (const name of names.filter((each) => WORKLOADS[each].isSequence)) {
+    const lengths = Array.from({ length: NEW_LENGTHS }, (_, index) => 10 + 2 * index);
+    const mean = lengths.map(() => lengths.reduce((a, b) => a + b) / NEW_LENGTHS);
+    const timer = (seen: readonly number[], timed: readonly number[]) => (): number =>
+      passMilliseconds(WORKLOADS[name], seen, timed);
+    lengthRow(name, ...compared(timer(mean.slice(0, 2), mean), timer([8, 9], lengths), rounds));
   }
   const batchRow = table("step", "batch", "ms at that", `ms at ${FACTOR} times that`, "ratio of the times");
   for (const name of names) {

@@ -14,9 +14,6 @@ import { download } from "../download.js";
 import { MINILM, readTexts, type TextBatch } from "./texts.js";
 import type { Batch } from "./workloads.js";
 
-/** Each length is compiled once, so a user pads to a few of them. */
-const LENGTH_MULTIPLE = 16;
-
 /** The same as in ../../python/peer_minilm.py. The file has no dropout. */
 class Classifier extends Module {
   encoder: OnnxModule;
@@ -35,7 +32,7 @@ class Classifier extends Module {
 }
 
 function padded({ ids, labels }: TextBatch): Batch {
-  const length = LENGTH_MULTIPLE * Math.ceil(Math.max(...ids.map((row) => row.length)) / LENGTH_MULTIPLE);
+  const length = Math.max(...ids.map((row) => row.length));
   const rows = ids.map((row) => Array.from({ length }, (_, at) => row[at] ?? 0));
   const integers = (values: number[] | number[][]): Tensor => tensor(values, { dtype: "int64" });
   return {

@@ -22,7 +22,7 @@ const USAGE = `Usage: pnpm bench [WORKLOAD...] [OPTION...]
   --no-compile      leave out torch.compile, which takes minutes until its cache is filled
   --no-javascript   leave out TensorFlow.js and jax-js
   --python PATH     a Python with PyTorch and transformers (default: installed on first use)
-  --scaling         instead, time the built models with ten times the depth and ten times the batch`;
+  --scaling         instead, time the built models with ten times the depth, new lengths and ten times the batch`;
 
 function countIn(flag: string, text: string): number {
   if (!/^[1-9]\d*$/.test(text)) throw new Error(`${flag} must be a whole number from 1, but is "${text}".`);

@@ -126,19 +126,20 @@ export const STACKS: Readonly<Record<string, (depth: number) => Workload>> = {
 export type Batch = Record<string, Tensor>;
 
 export function setUp(
-  { layers, shape, isSequence }: Workload,
+  workload: Workload,
   options: Partial<TrainerOptions<Batch>> = {},
 ): { model: Module; trainer: Trainer; batch: Batch } {
+  const { layers, isSequence } = workload;
   const model = new Sequential(...layers());
   const optimizer = isSequence ? new AdamW({ learningRate: 1e-4 }) : new SGD({ learningRate: 0.01, momentum: 0.9 });
   const loss = ({ x, y }: Batch): Tensor => crossEntropy(model.forward(x).reshape([-1, 10]), y.flatten());
+  return { model, trainer: new Trainer({ model, optimizer, loss, ...options }), batch: batchFor(workload) };
+}
+
+export function batchFor({ shape, isSequence }: Workload): Batch {
   const labelShape = shape.slice(0, isSequence ? 2 : 1);
   const labels = BigInt64Array.from({ length: labelShape.reduce((a, b) => a * b) }, (_, index) => BigInt(index % 10));
-  return {
-    model,
-    trainer: new Trainer({ model, optimizer, loss, ...options }),
-    batch: { x: randn(shape), y: tensor(labels, { shape: labelShape }) },
-  };
+  return { x: randn(shape), y: tensor(labels, { shape: labelShape }) };
 }
 
 /** A whole `trainer.step`, from the batch going in to the loss coming out. */

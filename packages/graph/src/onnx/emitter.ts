@@ -1,14 +1,12 @@
 import type { AttributeProto } from "onnx-buf";
-import type { Dim, Factor, Term } from "../dim.js";
-import { allocateArray, DTYPES, type DType, storeElement, type TypedArray } from "../dtypes.js";
-import { dataKey } from "../fingerprint.js";
-import type { Fragment } from "../ops/opaque.js";
-import { isConcrete, type Shape, type TensorType } from "../shape.js";
-import type { Value } from "../value.js";
+import { dataKey } from "../ir/fingerprint.js";
+import type { Value } from "../ir/value.js";
+import type { Fragment } from "../ops/core/opaque.js";
+import type { Dim, Factor, Term } from "../types/dim.js";
+import { allocateArray, DTYPES, type DType, storeElement, type TypedArray } from "../types/dtypes.js";
+import { isConcrete, type Shape, type TensorType } from "../types/shape.js";
+import { type Dialect, type Idioms, STANDARD_IDIOMS } from "./dialect.js";
 import { Opsets } from "./opsets.js";
-
-/** The execution provider whose kernels a model should keep to. Any of them can run an export, made for "cpu". */
-export type Target = "cpu" | "cuda" | "webgpu";
 
 /** A bare number is an integer attribute. */
 export type Attributes = Readonly<Record<string, number | string | readonly number[] | { readonly float: number }>>;
@@ -30,24 +28,26 @@ export interface Initializer {
 }
 
 /** A value that is already lowered, or the name of an ONNX tensor. */
-type Source = Value | string;
+export type Source = Value | string;
 
 /** Collects the ONNX nodes that ops lower themselves to. Asking twice for the same node gives the same name. */
 export class Emitter {
-  readonly target: Target;
+  readonly idioms: Idioms;
   readonly nodes: OnnxNode[] = [];
   readonly initializers: Initializer[] = [];
   readonly opsets: Opsets = new Opsets();
   readonly #fragments = new Map<string, readonly string[]>();
-  readonly #names = new Map<Value, string>();
+  readonly #lowerings: NonNullable<Dialect["lowerings"]>;
+  readonly #names = new Map<Value, string | readonly string[]>();
   readonly #emitted = new Map<string, string>();
   readonly #axes = new Map<string, { readonly input: string; readonly axis: number }>();
   readonly #reserved: ReadonlySet<string>;
   #count = 0;
 
   /** `reserved` are the names that the model's inputs, outputs and weights will have. */
-  constructor(reserved: Iterable<string>, target: Target) {
-    this.target = target;
+  constructor(reserved: Iterable<string>, { lowerings = {}, idioms }: Dialect) {
+    this.idioms = { ...STANDARD_IDIOMS, ...idioms };
+    this.#lowerings = lowerings;
     this.#reserved = new Set(reserved);
   }
 
@@ -61,13 +61,21 @@ export class Emitter {
 
   /** Lowers a value whose inputs are lowered already. */
   lower(value: Value): void {
-    if (!this.#names.has(value)) this.#names.set(value, value.op.lower(this, value));
+    if (this.#names.has(value)) return;
+    const name = this.#lowerings[value.op.name]?.(this, value) ?? value.op.lower?.(this, value);
+    if (name === undefined) throw new Error(`${value.op.name} was neither decomposed nor given a lowering.`);
+    this.#names.set(value, name);
   }
 
   nameOf(source: Source): string {
     const name = typeof source === "string" ? source : this.#names.get(source);
-    if (name === undefined) throw new Error("A value was read before it was lowered.");
+    if (typeof name !== "string") throw new Error("A value was read before it was lowered.");
     return name;
+  }
+
+  /** Of a node with several results. */
+  namesOf(node: Value): readonly string[] {
+    return this.#names.get(node) as readonly string[];
   }
 
   node(type: string, sources: readonly Source[], attributes: Attributes = {}): string {
@@ -115,9 +123,9 @@ export class Emitter {
     return DTYPES[dtype].computeAs ? this.cast(name, dtype) : name;
   }
 
-  /** An op that moves the elements of x. WebGPU can cast bytes, but has no working kernel that moves them. */
+  /** An op that moves the elements of x. */
   move(type: string, x: Value, others: readonly Source[], attributes?: Attributes): string {
-    if (x.dtype !== "uint8" || this.target !== "webgpu") return this.node(type, [x, ...others], attributes);
+    if (this.idioms.canMove(x.dtype)) return this.node(type, [x, ...others], attributes);
     return this.narrowed(this.node(type, [this.widened(x), ...others], attributes), x.dtype);
   }
 
@@ -126,8 +134,7 @@ export class Emitter {
   }
 
   isNaN(x: Source): string {
-    // WebGPU has no IsNaN.
-    return this.target === "webgpu" ? this.node("Not", [this.node("Equal", [x, x])]) : this.node("IsNaN", [x]);
+    return this.idioms.isNaN(this, x);
   }
 
   reshape(x: Source, shape: Shape): string {
@@ -167,10 +174,13 @@ export class Emitter {
     return typeof dim === "number" ? this.scalar(dim, "int64") : this.node("Squeeze", [this.#size(dim)]);
   }
 
+  int32(dim: Dim): string {
+    return typeof dim === "number" ? this.scalar(dim, "int32") : this.cast(this.dimension(dim), "int32");
+  }
+
   /** The int32s from 0 up to but not including `length`. */
   range(length: Dim): string {
-    const end = typeof length === "number" ? this.scalar(length, "int32") : this.cast(this.dimension(length), "int32");
-    return this.node("Range", [this.scalar(0, "int32"), end, this.scalar(1, "int32")]);
+    return this.node("Range", [this.scalar(0, "int32"), this.int32(length), this.scalar(1, "int32")]);
   }
 
   #size(dim: Dim): string {
@@ -187,7 +197,7 @@ export class Emitter {
   #factor(factor: Factor): string {
     if (factor.kind === "quotient") return this.node("Div", [this.#size(factor.dividend), this.#size(factor.divisor)]);
     const origin = this.#axes.get(factor.key);
-    if (origin === undefined) throw new Error(`No input has the dynamic axis "${factor.name}".`);
+    if (origin === undefined) throw new Error(`No input has the dynamic axis "${factor.key}".`);
     return this.node("Shape", [origin.input], { start: origin.axis, end: origin.axis + 1 });
   }
 

@@ -6,12 +6,13 @@ import {
   type TensorProtoSchema,
   type ValueInfoProtoSchema,
 } from "onnx-buf";
-import { exampleOf } from "../dim.js";
-import { DTYPES, type TypedArray } from "../dtypes.js";
-import { storedType } from "../shape.js";
-import type { Value } from "../value.js";
-import { topologicalOrder } from "../walk.js";
-import { type Attributes, Emitter, type Initializer, type OnnxNode, type Target } from "./emitter.js";
+import type { Value } from "../ir/value.js";
+import { topologicalOrder } from "../ir/walk.js";
+import { specialize } from "../types/dim.js";
+import { DTYPES, type TypedArray } from "../types/dtypes.js";
+import { storedType } from "../types/shape.js";
+import type { Dialect } from "./dialect.js";
+import { type Attributes, Emitter, type Initializer, type OnnxNode } from "./emitter.js";
 
 export interface Named {
   readonly name: string;
@@ -29,11 +30,11 @@ export interface ModelParts {
 }
 
 /** Lowers a graph to the bytes of an ONNX model. */
-export function encodeModel({ inputs, outputs, weights = [], nameOf }: ModelParts, target: Target = "cpu"): Uint8Array {
+export function encodeModel({ inputs, outputs, weights = [], nameOf }: ModelParts, dialect: Dialect = {}): Uint8Array {
   const given = [...inputs, ...weights];
   const onnx = new Emitter(
     [...given, ...outputs].map(({ name }) => name),
-    target,
+    dialect,
   );
   for (const { name, value } of given) onnx.declare(value, name);
   const boundary = new Set(given.map(({ value }) => value));
@@ -101,7 +102,7 @@ function tensorProto({ name, type: logical, data }: Initializer): MessageInitSha
   return {
     name,
     dataType: DTYPES[type.dtype].onnx,
-    dims: type.shape.map((dim) => BigInt(exampleOf(dim))),
+    dims: type.shape.map((dim) => BigInt(specialize(dim))),
     rawData: new Uint8Array(data.buffer as ArrayBuffer, data.byteOffset, data.byteLength),
   };
 }

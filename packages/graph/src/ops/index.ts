@@ -1,3 +1,4 @@
+export { stopGradient } from "./core/markers.js";
 export {
   elu,
   gelu,
@@ -10,13 +11,9 @@ export {
   silu,
   softplus,
   tanhGelu,
-} from "./activations.js";
-export { arange } from "./arange.js";
-export { add, div, maximum, minimum, mul, sub } from "./arithmetic.js";
-export { flip, oneHot, pad, range, select, split, squeeze, stack, tile, tril, triu, unsqueeze } from "./arrange.js";
-export { attention } from "./attention.js";
-export { cast } from "./cast.js";
-export { chunk } from "./chunk.js";
+} from "./elementwise/activations.js";
+export { add, div, maximum, minimum, mul, sub } from "./elementwise/arithmetic.js";
+export { cast } from "./elementwise/cast.js";
 export {
   equal,
   greater,
@@ -29,27 +26,9 @@ export {
   logicalOr,
   notEqual,
   where,
-} from "./compare.js";
-export { conv, convTranspose } from "./conv.js";
-export { countedMean } from "./counted-mean.js";
-export { crossEntropy } from "./cross-entropy.js";
-export { depthConcat } from "./depth-concat.js";
-export { embedding, gather, indexAdd, indexSelect, scatterAdd } from "./indexing.js";
-export { binaryCrossEntropyWithLogits, huberLoss, l1Loss, mseLoss } from "./losses.js";
-export { stopGradient } from "./markers.js";
-export { linear, matmul } from "./matmul.js";
-export { batchNorm, foldedBatchNorm, groupNorm, layerNorm, rmsNorm } from "./normalization.js";
-export { adaptiveAvgPool, adaptiveMaxPool, avgPool, maxPool } from "./pool.js";
-export { sinusoidalPositions } from "./positions.js";
-export { dequantize, quantize } from "./quantize.js";
-export { argmax, argmin, max, mean, min, sum } from "./reduce.js";
-export { broadcastTo, flatten, full, permute, reshape, transpose } from "./reshape.js";
-export { resize } from "./resize.js";
-export { ceil, clamp, floor, isFiniteNumber, round, sign } from "./rounding.js";
-export { contrastiveLoss, cosineSimilarity, normalize } from "./similarity.js";
-export { concat, narrow } from "./slice.js";
-export { logSoftmax, softmax } from "./softmax.js";
-export { all, any, cumsum, logSumExp, norm, std, topk, variance } from "./statistics.js";
+} from "./elementwise/compare.js";
+export { dequantize, quantize } from "./elementwise/quantize.js";
+export { ceil, clamp, floor, isFiniteNumber, round, sign } from "./elementwise/rounding.js";
 export {
   abs,
   cos,
@@ -67,4 +46,39 @@ export {
   sqrt,
   square,
   tanh,
-} from "./unary.js";
+} from "./elementwise/unary.js";
+export { conv, convTranspose } from "./images/conv.js";
+export { adaptiveAvgPool, adaptiveMaxPool, avgPool, maxPool } from "./images/pool.js";
+export { resize } from "./images/resize.js";
+export { countedMean } from "./losses/counted-mean.js";
+export { crossEntropy } from "./losses/cross-entropy.js";
+export { binaryCrossEntropyWithLogits, huberLoss, l1Loss, mseLoss } from "./losses/pointwise.js";
+export { contrastiveLoss, cosineSimilarity, normalize } from "./losses/similarity.js";
+export { arange } from "./movement/arange.js";
+export {
+  flip,
+  oneHot,
+  pad,
+  range,
+  select,
+  split,
+  squeeze,
+  stack,
+  tile,
+  tril,
+  triu,
+  unsqueeze,
+} from "./movement/arrange.js";
+export { chunk } from "./movement/chunk.js";
+export { depthConcat } from "./movement/depth-concat.js";
+export { embedding, gather, indexAdd, indexSelect, scatterAdd } from "./movement/indexing.js";
+export { broadcastTo, flatten, full, permute, reshape, transpose } from "./movement/reshape.js";
+export { concat, narrow } from "./movement/slice.js";
+export { attention } from "./networks/attention.js";
+export { dropout } from "./networks/dropout.js";
+export { batchNorm, foldedBatchNorm, groupNorm, layerNorm, rmsNorm } from "./networks/normalization.js";
+export { sinusoidalPositions } from "./networks/positions.js";
+export { linear, matmul } from "./reductions/matmul.js";
+export { argmax, argmin, max, mean, min, sum } from "./reductions/reduce.js";
+export { logSoftmax, softmax } from "./reductions/softmax.js";
+export { all, any, cumsum, logSumExp, norm, std, topk, variance } from "./reductions/statistics.js";

@@ -1,5 +1,5 @@
 import { invalidArgument, isRecord } from "@nodegrad/base/internal";
-import { checkAxis, dynamicAxis, type Shape } from "@nodegrad/graph/internal";
+import { checkAxis, type Shape, symbolicAxis } from "@nodegrad/graph/internal";
 import { NodegradError, type Tensor } from "@nodegrad/tensor";
 
 /** For each input, names for its dynamic axes by position: `{ tokens: { 1: "sequence" } }`. Null fixes an axis. */
@@ -66,7 +66,7 @@ export function resolveAxes(
         );
       }
       sizes.set(label, size);
-      return dynamicAxis(label, size);
+      return symbolicAxis({ name: label, example: size });
     });
     inputs.set(name, { example, axes, shape });
   }

@@ -1,6 +1,14 @@
 import { create } from "@bufbuild/protobuf";
 import { NodegradError } from "@nodegrad/base/internal";
-import { type Dim, DTYPES, type DType, dynamicAxis, exampleOf, input, type TensorType } from "@nodegrad/graph/internal";
+import {
+  type Dim,
+  DTYPES,
+  type DType,
+  exampleOf,
+  input,
+  symbolicAxis,
+  type TensorType,
+} from "@nodegrad/graph/internal";
 import { ones, type Tensor } from "@nodegrad/tensor";
 import { TypeProtoSchema, type ValueInfoProto } from "onnx-buf";
 import { EVALUATION, evaluate } from "../evaluate.js";
@@ -49,7 +57,7 @@ function learnTypes(parts: Parts, examples: readonly Tensor[] | undefined): Decl
         // A name in a file may be any text, and would be confused with arithmetic on other names.
         const key = `axis${Buffer.from(declared ?? `${name}:${axis}`).toString("hex")}`;
         labels.set(key, declared);
-        return dynamicAxis(key, examples?.[index].shape[axis] ?? (axis === 0 ? BATCH : size));
+        return symbolicAxis({ name: key, example: examples?.[index].shape[axis] ?? (axis === 0 ? BATCH : size) });
       }),
     }));
   const bySymbols = (types: readonly TensorType[]): Declared[] => {

@@ -1,5 +1,6 @@
 import { create, fromBinary, toBinary } from "@bufbuild/protobuf";
-import { arrayOver, DTYPES, encodeModel, exampleOf, storedType } from "@nodegrad/graph/internal";
+import { encodeModel } from "@nodegrad/graph/compiler";
+import { arrayOver, DTYPES, exampleOf, storedType } from "@nodegrad/graph/internal";
 import type { Module } from "@nodegrad/layers";
 import { inMode, storedTensors } from "@nodegrad/layers/internal";
 import { tensor } from "@nodegrad/tensor";
@@ -30,6 +31,7 @@ export function traced(
     if (!goesOutside(size, externalData)) {
       const bytes = encodeModel(parts);
       verifyExport({ bytes, weights: new Map() }, inputs, forward);
+      parts.checkSizes();
       return [bytes, notes];
     }
 
@@ -41,6 +43,7 @@ export function traced(
       }),
     );
     verifyExport({ bytes, weights }, inputs, forward);
+    parts.checkSizes();
     const proto = fromBinary(ModelProtoSchema, Buffer.concat([bytes, notes]));
     const graph = proto.graph as GraphProto;
     const stored = Array.from(weights, ([name, weight]) =>

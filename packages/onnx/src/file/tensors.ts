@@ -3,7 +3,7 @@ import { NodegradError } from "@nodegrad/base/internal";
 import {
   allocateArray,
   arrayOver,
-  type BufferType,
+  type ConcreteType,
   countOf,
   DTYPES,
   type DType,
@@ -42,7 +42,7 @@ function shapeOf({ dims }: Pick<TensorProto, "dims">): number[] {
   return dims.map(Number);
 }
 
-export function tensorTypeOf(proto: TensorProto): BufferType | undefined {
+export function tensorTypeOf(proto: TensorProto): ConcreteType | undefined {
   const dtype = dtypeOf(proto.dataType);
   return dtype && { dtype, shape: shapeOf(proto) };
 }
@@ -113,7 +113,11 @@ export function bytesOf({ buffer, byteOffset, byteLength }: ArrayBufferView): Ui
   return new Uint8Array(buffer as ArrayBuffer, byteOffset, byteLength);
 }
 
-export function makeTensor(values: readonly (number | bigint)[], { shape, dtype }: BufferType, name = ""): TensorProto {
+export function makeTensor(
+  values: readonly (number | bigint)[],
+  { shape, dtype }: ConcreteType,
+  name = "",
+): TensorProto {
   const array = allocateArray(dtype, values.length);
   for (const [index, value] of values.entries()) storeElement(WHERE, array, index, value, dtype);
   return create(TensorProtoSchema, {

@@ -11,10 +11,12 @@ import {
   knownElements,
   opaqueOp,
   SymbolicDim,
+  specialize,
   storeElement,
   type Value,
 } from "@nodegrad/graph/internal";
 import { type Port, RuntimeError } from "@nodegrad/runtime";
+import { activeTrace } from "@nodegrad/tensor/internal";
 import { labelOf, WHERE } from "../file/protos.js";
 import { dtypeOf, typeName } from "../file/tensors.js";
 import { Piece } from "./fragment.js";
@@ -33,7 +35,10 @@ export function opaqueOutputs(call: Call, opsets: ReadonlyMap<string, number>): 
   const typesAt = (sizing: Sizing): (Port | undefined)[] => learnTypes(piece, fragment, decisive, sizing);
   const types = typesAt(exampleOf);
   const dims = inputs.flatMap((value) => [...value.shape, ...(knownElements(value) ?? [])]).filter(isSymbolic);
-  const sizings = sizingsOf(dims);
+  // A few runs are no proof. An export is checked afterwards, but a compiled function must keep to these sizes.
+  const isExport = activeTrace()?.purpose === "export";
+  if (!isExport) dims.forEach(specialize);
+  const sizings = isExport ? sizingsOf(dims) : [];
   const others = sizings.map(typesAt);
 
   return types.map((type, index) => {

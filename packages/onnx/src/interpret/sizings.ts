@@ -1,4 +1,13 @@
-import { addDims, type Dim, divideDims, exampleOf, multiplyDims, type SymbolicDim } from "@nodegrad/graph/internal";
+import {
+  addDims,
+  axesIn,
+  type Dim,
+  divideDims,
+  evaluateDim,
+  exampleOf,
+  multiplyDims,
+  type SymbolicDim,
+} from "@nodegrad/graph/internal";
 
 // How an opaque node's results follow the dynamic axes of an export is learned by running it at other sizes.
 
@@ -10,27 +19,10 @@ const GROWTHS: readonly ((n: number) => number)[] = [(n) => n + 1, (n) => 2 * (n
 
 /** The runs beside that at the example's sizes. */
 export function sizingsOf(dims: readonly SymbolicDim[]): Sizing[] {
-  const axes = [...new Set(dims.flatMap(axesIn))];
-  return (axes.length > 0 ? GROWTHS : []).map((growth) => {
-    const sizing: Sizing = (dim) => {
-      if (typeof dim === "number") return dim;
-      const terms = dim.terms.map(({ coefficient, factors }) =>
-        factors.reduce((product, factor) => {
-          if (factor.kind === "quotient") return product * Math.floor(sizing(factor.dividend) / sizing(factor.divisor));
-          return product * (factor.example + growth(axes.indexOf(factor.name)));
-        }, coefficient),
-      );
-      return terms.reduce((a, b) => a + b, 0);
-    };
-    return sizing;
-  });
-}
-
-function axesIn(dim: Dim): string[] {
-  if (typeof dim === "number") return [];
-  return dim.terms
-    .flatMap(({ factors }) => factors)
-    .flatMap((factor) => (factor.kind === "axis" ? factor.name : [factor.dividend, factor.divisor].flatMap(axesIn)));
+  const names = [...new Set(dims.flatMap(axesIn).map(({ name }) => name))];
+  return (names.length > 0 ? GROWTHS : []).map(
+    (growth) => (dim) => evaluateDim(dim, ({ name, example }) => example + growth(names.indexOf(name))),
+  );
 }
 
 /** A size as a constant, or as a multiple, a fraction or a product of the input's sizes, given what it was in each run. */

@@ -1,4 +1,4 @@
-import { checkAxis, type Dim, exampleOf, isFloat, ops, type Value } from "@nodegrad/graph/internal";
+import { checkAxis, type Dim, isFloat, ops, specialize, type Value } from "@nodegrad/graph/internal";
 import type { Node } from "../interpret/node.js";
 
 // What rules of several families ask of a node.
@@ -61,5 +61,5 @@ export function plus(x: Value, term: Value | undefined): Value {
 }
 
 export function lastSize(x: Value): number {
-  return exampleOf(x.shape[x.rank - 1]);
+  return specialize(x.shape[x.rank - 1]);
 }

@@ -1,11 +1,12 @@
 import {
   addDims,
+  atMost,
   checkAxis,
   type Dim,
   divideDims,
-  exampleOf,
   ops,
   scalar,
+  specialize,
   subtractDims,
   type Value,
 } from "@nodegrad/graph/internal";
@@ -24,18 +25,18 @@ function paddedAlong(
   widths: readonly Dim[],
   filler: Value | keyof typeof PAD_MODES,
 ): Value {
-  const [before, after] = widths.map((width) => (exampleOf(width) < 0 ? 0 : width));
+  const [before, after] = widths.map((width) => (atMost(width, -1) ? 0 : width));
   const [start, end] = [subtractDims(before, widths[0]), subtractDims(after, widths[1])];
   const length = subtractDims(x.shape[axis], addDims(start, end));
-  if (exampleOf(length) < 0) node.decline("it crops more than there is");
+  if (atMost(length, -1)) node.decline("it crops more than there is");
   const kept = ops.narrow(x, axis, start, length);
   if (before === 0 && after === 0) return kept;
   if (typeof filler !== "string") {
     const [first, last] = [before, after].map((width) => ops.broadcastTo(filler, x.shape.with(axis, width)));
     return ops.concat([first, kept, last], axis);
   }
-  const most = filler === "edge" ? Number.POSITIVE_INFINITY : exampleOf(length) - Number(filler === "reflect");
-  if (Math.max(exampleOf(before), exampleOf(after)) > most) node.decline("the padding is wider than the axis");
+  const most = filler === "edge" ? Number.POSITIVE_INFINITY : specialize(length) - Number(filler === "reflect");
+  if (Math.max(specialize(before), specialize(after)) > most) node.decline("the padding is wider than the axis");
   const all = x.shape.map((_, other) => (other === axis ? ([before, after] as const) : ([0, 0] as const)));
   return ops.pad(kept, all, { mode: PAD_MODES[filler] });
 }

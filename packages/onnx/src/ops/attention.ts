@@ -1,4 +1,4 @@
-import { exampleOf, ops, subtractDims, type Value } from "@nodegrad/graph/internal";
+import { atMost, ops, subtractDims, type Value } from "@nodegrad/graph/internal";
 import type { Node, Rules } from "../interpret/node.js";
 import { lastSize, positive, rankedInput } from "./arguments.js";
 import { appended, attended, BARRED, joinHeads, lagsOf, perSample, rotated, splitHeads, stagesOf } from "./heads.js";
@@ -6,7 +6,7 @@ import { appended, attended, BARRED, joinHeads, lagsOf, perSample, rotated, spli
 /** Keys past the end of a short mask are not seen. */
 function lengthened(mask: Value, key: Value): Value {
   const missing = subtractDims(key.shape[2], mask.shape[mask.rank - 1]);
-  return exampleOf(missing) > 0 ? ops.pad(mask, [[0, missing]], { value: mask.dtype === "bool" ? 0 : BARRED }) : mask;
+  return atMost(1, missing) ? ops.pad(mask, [[0, missing]], { value: mask.dtype === "bool" ? 0 : BARRED }) : mask;
 }
 
 function attention(node: Node): (Value | undefined)[] {

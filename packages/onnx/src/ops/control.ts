@@ -1,4 +1,4 @@
-import { checkAxis, exampleOf, ops, scalar, Value } from "@nodegrad/graph/internal";
+import { checkAxis, ops, scalar, specialize, Value } from "@nodegrad/graph/internal";
 import { exact, type Node, type Rules } from "../interpret/node.js";
 import type { Sequence } from "../interpret/operands.js";
 import { NeedsValue, requireKnown } from "../interpret/values.js";
@@ -53,7 +53,7 @@ function scan(node: Node): Carried[] {
   const scanned = inputs.splice(-positive(node, "num_scan_inputs"));
   const axes = scanned.map((x, index) => checkAxis("Scan", inputAxes[index] ?? 0, x.shape));
   const steps = fixed(node, scanned[0].shape[axes[0]]);
-  if (scanned.some((x, index) => exampleOf(x.shape[axes[index]]) !== steps))
+  if (scanned.some((x, index) => specialize(x.shape[axes[index]]) !== steps))
     throw node.invalid("scans inputs of different lengths");
   let state: Carried[] = inputs;
   const rounds = Array.from({ length: steps }, (_, step) => {

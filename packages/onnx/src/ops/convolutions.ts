@@ -1,11 +1,11 @@
 import {
   addDims,
   type Dim,
-  exampleOf,
   formatShape,
   multiplyDims,
   ops,
   sizeOf,
+  specialize,
   subtractDims,
   type Value,
 } from "@nodegrad/graph/internal";
@@ -115,7 +115,7 @@ function columnsToImage(node: Node): Value {
   if (sizes.length !== kernels.length) throw node.invalid("needs as many sizes for the block as for the image");
   const slidings = statedSlidings(node, kernels);
   const windows = slidings.map((one, axis) => windowCount([sizes[axis], one.before, one.after].reduce(addDims), one));
-  const channels = exampleOf(columns.shape[1]) / exampleOf(sizeOf(kernels));
+  const channels = specialize(columns.shape[1]) / specialize(sizeOf(kernels));
   const apart = unmerged(unmerged(columns, 2, windows), 1, [channels, ...kernels]);
   const paired = ops.permute(apart, [0, 1, ...kernels.flatMap((_, axis) => [axis + 2 + kernels.length, axis + 2])]);
   return slidings.reduce(

@@ -1,9 +1,8 @@
 import {
   asDType,
-  countOf,
+  atMost,
   type DType,
   divideDims,
-  exampleOf,
   isDim,
   isFloat,
   knownElements,
@@ -11,6 +10,7 @@ import {
   quotient,
   remainder,
   SymbolicDim,
+  sizeOf,
   trigonometry,
   type Value,
 } from "@nodegrad/graph/internal";
@@ -37,11 +37,10 @@ function total(node: Node): Value {
   return node.inputs().reduce((a, b) => ops.add(a, b));
 }
 
-/** In an export, a quotient of sizes stays a known size. Exporters write those of strided convolutions: (n - 5) / 6. */
+/** A quotient of sizes stays a known size. Exporters write those of strided convolutions: (n - 5) / 6. */
 function wholeQuotient(node: Node, a: Value, b: Value): Value {
-  const [dividend, divisor] = [a, b].map((x) => (countOf(x.shape) === 1 ? knownElements(x)?.[0] : undefined));
-  const isOfSizes =
-    dividend instanceof SymbolicDim && dividend.example >= 0 && isDim(divisor) && exampleOf(divisor) > 0;
+  const [dividend, divisor] = [a, b].map((x) => (sizeOf(x.shape) === 1 ? knownElements(x)?.[0] : undefined));
+  const isOfSizes = dividend instanceof SymbolicDim && atMost(0, dividend) && isDim(divisor) && atMost(1, divisor);
   if (!isOfSizes) return quotient(node.label, a, b);
   return ops.reshape(asDType(node.label, divideDims(dividend, divisor), a.dtype), a.rank > b.rank ? a.shape : b.shape);
 }

@@ -1,4 +1,4 @@
-import { type Dim, divideDims, exampleOf, ops, sameDim, scalar, type Value } from "@nodegrad/graph/internal";
+import { type Dim, divideDims, ops, sameDim, scalar, specialize, type Value } from "@nodegrad/graph/internal";
 import type { Node, Rules } from "../interpret/node.js";
 import { choice, filled, lastSize, plus, positive, rankedInput } from "./arguments.js";
 import { appended, attended, joinHeads, lagsOf, perSample, rotated, splitHeads } from "./heads.js";
@@ -26,7 +26,7 @@ function seenKeys(node: Node, mask: Value, key: Value): Value {
   if (mask.rank === 2) return ops.greater(ops.reshape(mask, [mask.shape[0], 1, 1, mask.shape[1]]), 0);
   if (mask.rank === 3) return ops.greater(ops.unsqueeze(mask, 1), 0);
   const [batch, keys] = [key.shape[0], ops.arange(key.shape[2], "int32")];
-  const bounds = mask.rank === 1 ? exampleOf(mask.shape[0]) / exampleOf(batch) : 0;
+  const bounds = mask.rank === 1 ? specialize(mask.shape[0]) / specialize(batch) : 0;
   if (bounds !== 1 && bounds !== 2) node.decline("a rare form of mask");
   const isBeforeEnd = ops.less(keys, perSample(ops.narrow(mask, 0, 0, batch)));
   if (bounds === 1) return isBeforeEnd;
@@ -66,7 +66,7 @@ function multiHeadAttention(node: Node): Value[] {
   const given = [0, 1, 2].flatMap((index) => node.optional(index) ?? []);
   const heads = given.flatMap((x) => {
     if (x.rank !== 5) return x.rank === 3 ? splitHeads(x, count) : x;
-    return Array.from({ length: exampleOf(x.shape[3]) }, (_, at) => ops.transpose(ops.select(x, 3, at), 1, 2));
+    return Array.from({ length: specialize(x.shape[3]) }, (_, at) => ops.transpose(ops.select(x, 3, at), 1, 2));
   });
   if (heads.length !== 3 || heads.some(({ rank }) => rank !== 4))
     throw node.invalid("needs a query, a key and a value");
@@ -118,7 +118,7 @@ function groupQueryAttention(node: Node): Value[] {
   const waves = (index: number): Value => ops.indexSelect(rankedInput(node, index, 2), 0, positions);
   const [query, newKey] = heads.slice(0, 2).map((x) => (rotates ? rotated(x, waves(7), waves(8), interleaved) : x));
 
-  const length = past && exampleOf(past.shape[2]) > exampleOf(total) ? past.shape[2] : total;
+  const length = past && specialize(past.shape[2]) > specialize(total) ? past.shape[2] : total;
   const present = [newKey, heads[2]].map((x, index) =>
     sameDim(length, steps) ? x : cached(filled(node, 3 + index), x, offsets, length),
   );

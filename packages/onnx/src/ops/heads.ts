@@ -1,4 +1,4 @@
-import { type Dim, divideDims, exampleOf, ops, scalar, type Value } from "@nodegrad/graph/internal";
+import { type Dim, divideDims, ops, scalar, specialize, type Value } from "@nodegrad/graph/internal";
 import type { Node } from "../interpret/node.js";
 import { lastSize, plus } from "./arguments.js";
 import { merged, unmerged } from "./axes.js";
@@ -48,7 +48,7 @@ export interface Attending {
 }
 
 function forEachHead(node: Node, x: Value, heads: Dim): Value {
-  const copies = exampleOf(heads) / exampleOf(x.shape[1]);
+  const copies = specialize(heads) / specialize(x.shape[1]);
   if (!Number.isInteger(copies)) throw node.invalid(`cannot share ${x.shape[1]} heads among ${heads}`);
   return merged(ops.broadcastTo(ops.unsqueeze(x, 2), x.shape.toSpliced(2, 0, copies)), 1);
 }

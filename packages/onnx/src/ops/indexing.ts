@@ -1,10 +1,10 @@
 import {
   addDims,
+  atMost,
   checkAxis,
   constant,
   type Dim,
   divideDims,
-  exampleOf,
   formatShape,
   inWideFloats,
   ops,
@@ -18,18 +18,18 @@ import {
 import { exact, type Node, type Rules } from "../interpret/node.js";
 import { alongAxis, axisOf, fixed, fromStart, lastSize, rankedInput } from "./arguments.js";
 
-/** In an export, a bound is brought onto the axis as the example's size calls for. */
+/** A bound is brought onto a symbolic axis as the example's size calls for. */
 function sliceAxis(x: Value, axis: number, from: Dim, to: Dim, step: number): Value {
   const size = x.shape[axis];
   const onto = (bound: Dim, least: Dim, most: Dim): Dim => {
-    if (exampleOf(bound) < -exampleOf(size)) return least;
-    const position = exampleOf(bound) < 0 ? addDims(bound, size) : bound;
-    return exampleOf(position) > exampleOf(most) ? most : position;
+    if (!atMost(0, addDims(bound, size))) return least;
+    const position = atMost(bound, -1) ? addDims(bound, size) : bound;
+    return atMost(position, most) ? position : most;
   };
   const last = step > 0 ? size : addDims(size, -1);
   const [start, end] = [onto(from, 0, last), onto(to, step > 0 ? 0 : -1, last)];
   const distance = step > 0 ? subtractDims(end, start) : subtractDims(start, end);
-  if (exampleOf(distance) <= 0) return ops.narrow(x, axis, 0, 0);
+  if (atMost(distance, 0)) return ops.narrow(x, axis, 0, 0);
   if (typeof distance === "number" && distance <= Math.abs(step)) return ops.narrow(x, axis, start, 1);
   return strided(x, axis, start, divideDims(addDims(distance, Math.abs(step) - 1), Math.abs(step)), step);
 }

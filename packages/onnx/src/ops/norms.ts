@@ -1,4 +1,4 @@
-import { exampleOf, ops, sameShape, type Value } from "@nodegrad/graph/internal";
+import { ops, sameShape, specialize, type Value } from "@nodegrad/graph/internal";
 import type { Node, Rules } from "../interpret/node.js";
 import { axisOf, floatInput, plus, positive } from "./arguments.js";
 import { tapsAlong } from "./sliding.js";
@@ -63,14 +63,14 @@ export const NORMS: Rules = {
   },
   InstanceNormalization: (node) => {
     const [x, weight, bias] = [0, 1, 2].map((index) => node.input(index));
-    return ops.groupNorm(x, exampleOf(x.shape[1]), { weight, bias }, node.float("epsilon", 1e-5));
+    return ops.groupNorm(x, specialize(x.shape[1]), { weight, bias }, node.float("epsilon", 1e-5));
   },
   GroupNormalization: (node) => {
     const [x, groups] = [node.input(0), positive(node, "num_groups")];
     node.ignore("stash_type");
     // Before opset 21 the channels of a group share their weight and bias.
     const [weight, bias] = [node.input(1), node.input(2)].map((part) =>
-      node.opset < 21 ? ops.flatten(ops.tile(ops.unsqueeze(part, 1), [1, exampleOf(x.shape[1]) / groups]), 0) : part,
+      node.opset < 21 ? ops.flatten(ops.tile(ops.unsqueeze(part, 1), [1, specialize(x.shape[1]) / groups]), 0) : part,
     );
     return ops.groupNorm(x, groups, { weight, bias }, node.float("epsilon", 1e-5));
   },

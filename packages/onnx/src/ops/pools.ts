@@ -1,4 +1,4 @@
-import { addDims, exampleOf, multiplyDims, ops, sizeOf, subtractDims, type Value } from "@nodegrad/graph/internal";
+import { addDims, multiplyDims, ops, sizeOf, specialize, subtractDims, type Value } from "@nodegrad/graph/internal";
 import type { Node, Rules } from "../interpret/node.js";
 import { floatInput, positive } from "./arguments.js";
 import { merged, unmerged } from "./axes.js";
@@ -40,16 +40,16 @@ function poolingOf(node: Node): Pooling {
   const slidings = slidingsOf(node, x, kernelOf(node, x));
   const isSame = autoPadOf(node).startsWith("SAME");
   if (isSame && slidings.some(({ dilation }) => dilation > 1)) node.decline("the runtime pads as if undilated");
-  if (slidings.some((one) => Math.max(exampleOf(one.before), exampleOf(one.after)) >= spanOf(one))) {
+  if (slidings.some((one) => Math.max(specialize(one.before), specialize(one.after)) >= spanOf(one))) {
     throw node.invalid("has windows that hold nothing but padding");
   }
   const extended = slidings.map((one) => {
     // No window may start in the padding at the end.
-    const overhang = Math.min(one.stride, spanOf(one) - exampleOf(one.after)) - 1;
+    const overhang = Math.min(one.stride, spanOf(one) - specialize(one.after)) - 1;
     return ceilMode && !isSame ? { ...one, after: addDims(one.after, overhang) } : one;
   });
   const isUsual =
-    slidings.length <= 2 && slidings.every((one) => isEven(one) && 2 * exampleOf(one.before) <= one.kernel);
+    slidings.length <= 2 && slidings.every((one) => isEven(one) && 2 * specialize(one.before) <= one.kernel);
   return { x, slidings, extended, ceilMode, isUsual };
 }
 

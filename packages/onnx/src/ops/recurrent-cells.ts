@@ -1,9 +1,9 @@
 import {
-  type Cell,
-  exampleOf,
   ops,
   type Recurrence,
   type RecurrenceResult,
+  type RecurrentCell,
+  specialize,
   type Value,
 } from "@nodegrad/graph/internal";
 import type { Node } from "../interpret/node.js";
@@ -66,7 +66,7 @@ interface Variations {
 /** From the input's product with its bias, and the state, to the next state. */
 type Step = (input: Value, state: readonly Value[]) => Value[];
 
-function stepOf(cell: Cell, { hiddenWeight, biases }: Recurrence, variations: Variations): Step {
+function stepOf(cell: RecurrentCell, { hiddenWeight, biases }: Recurrence, variations: Variations): Step {
   const { activations, clip, peepholes, couplesGates } = variations;
   const [gate, candidate] = activations.map(
     ({ apply }) =>
@@ -95,10 +95,10 @@ function stepOf(cell: Cell, { hiddenWeight, biases }: Recurrence, variations: Va
 }
 
 /** As the graph's `unroll`, but spelled out, and so slower. */
-export function unrollAny(cell: Cell, recurrence: Recurrence, variations: Variations): RecurrenceResult {
+export function unrollAny(cell: RecurrentCell, recurrence: Recurrence, variations: Variations): RecurrenceResult {
   const { x, inputWeight, biases, lengths, reverse } = recurrence;
   const step = stepOf(cell, recurrence, variations);
-  const times = Array.from({ length: exampleOf(x.shape[0]) }, (_, time) => time);
+  const times = Array.from({ length: specialize(x.shape[0]) }, (_, time) => time);
   const outputs: Value[] = [];
   let { state } = recurrence;
   for (const time of reverse ? times.toReversed() : times) {

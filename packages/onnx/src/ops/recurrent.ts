@@ -1,23 +1,21 @@
 import {
-  type Cell,
   checkedIndices,
   type Dim,
-  exampleOf,
-  exportedRecurrence,
   formatShape,
   ops,
   type Recurrence,
   type RecurrenceResult,
+  type RecurrentCell,
+  recur,
   sameShape,
-  unroll,
+  specialize,
   type Value,
 } from "@nodegrad/graph/internal";
-import { activeTrace } from "@nodegrad/tensor/internal";
 import type { Node, Rule, Rules } from "../interpret/node.js";
 import { choice, fixed, floatInput, rankedInput } from "./arguments.js";
 import { type Activation, activationsOf, unrollAny } from "./recurrent-cells.js";
 
-type Kind = Cell["kind"];
+type Kind = RecurrentCell["kind"];
 
 const KINDS = {
   lstm: { gates: 4, states: 2, activations: ["sigmoid", "tanh", "tanh"] },
@@ -44,17 +42,16 @@ function run(
   const isRelu = kind === "plain" && activations[0].name === "relu";
   const isUsual = isRelu || activations.every(({ name }, index) => name === KINDS[kind].activations[index]);
   const isPlain = isUsual && clip === undefined && !peepholes && !couplesGates;
-  const cell: Cell =
+  const cell: RecurrentCell =
     kind === "plain"
       ? { kind, activation: isRelu ? "relu" : "tanh" }
       : kind === "gru"
         ? { kind, gates: "zrn", linearBeforeReset }
         : { kind, gates: "iofg" };
-  if (isPlain && cell.kind !== "plain" && activeTrace()?.purpose === "export")
-    return exportedRecurrence(cell, recurrence);
+  if (isPlain && cell.kind !== "plain") return recur(cell, recurrence);
   fixed(node, recurrence.x.shape[0]);
   return isPlain
-    ? unroll(cell, recurrence)
+    ? recur(cell, recurrence)
     : unrollAny(cell, recurrence, { activations, clip, peepholes, couplesGates });
 }
 
@@ -69,7 +66,7 @@ function recurrent(kind: Kind): Rule {
     const x = swapped(rankedInput(node, 0, 3));
     if (x.shape.includes(0)) node.decline("the input is empty");
     const [steps, batch, features] = x.shape;
-    const size = node.int("hidden_size", exampleOf(rankedInput(node, 2, 3).shape[2]));
+    const size = node.int("hidden_size", specialize(rankedInput(node, 2, 3).shape[2]));
     const [inputWeight, hiddenWeight] = [features, size].map(
       (columns, index) => shaped(node, index + 1, [count, gates * size, columns]) ?? node.input(index + 1),
     );
@@ -77,7 +74,7 @@ function recurrent(kind: Kind): Rule {
     const peepholes = shaped(node, 7, [count, 3 * size]);
     const given = shaped(node, 4, [batch]);
     const problem = `the length {value} at position {position} is outside 0 to ${steps}.`;
-    const lengths = given && ops.cast(checkedIndices(node.label, given, exampleOf(steps) + 1, problem), "int32");
+    const lengths = given && ops.cast(checkedIndices(node.label, given, specialize(steps) + 1, problem), "int32");
     const initial = [5, 6].slice(0, states).map((index) => {
       const state = shaped(node, index, batchFirst ? [batch, count, size] : [count, batch, size]);
       return state ? swapped(state) : ops.full([count, batch, size], 0, x.dtype);

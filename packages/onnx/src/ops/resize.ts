@@ -4,12 +4,12 @@ import {
   checkAxis,
   type Dim,
   divideDims,
-  exampleOf,
   isFloat,
   multiplyDims,
   ops,
   sameDim,
   selectOp,
+  specialize,
   type Value,
 } from "@nodegrad/graph/internal";
 import type { Node, Rules } from "../interpret/node.js";
@@ -86,7 +86,7 @@ function targetsOf(node: Node, x: Value, { transform }: Settings): Target[] {
     const [size, region] = [x.shape[axis], [regions[index], regions[index + axes.length]] as const];
     if (scales) return { axis, region, scale: scales[index], count: scaledSize(node, size, scales[index]) };
     if (common === undefined) return { axis, region, scale: undefined, count: given[index] };
-    return { axis, region, scale: common, count: Math.round(Math.fround(common * exampleOf(size))) };
+    return { axis, region, scale: common, count: Math.round(Math.fround(common * specialize(size))) };
   });
 }
 
@@ -170,11 +170,11 @@ function repeats({ mode, transform, rounding = "floor" }: Settings): boolean {
 function resizeAxis(node: Node, x: Value, target: Target, settings: Settings): Value {
   const { axis, count, region } = target;
   const size = x.shape[axis];
-  const scale = target.scale ?? exampleOf(count) / exampleOf(size);
+  const scale = target.scale ?? specialize(count) / specialize(size);
   if (sameDim(size, count) && scale === 1) {
     return region[0] === 0 && region[1] === 1 ? x : node.decline("the runtime may skip an axis with a scale of 1");
   }
-  if (exampleOf(count) < 1 || size === 0) node.decline("an axis is empty");
+  if (specialize(count) < 1 || size === 0) node.decline("an axis is empty");
   if (repeats(settings) && Number.isInteger(scale) && sameDim(count, multiplyDims(size, scale))) {
     const spread = ops.broadcastTo(ops.unsqueeze(x, axis + 1), x.shape.toSpliced(axis + 1, 0, scale));
     return ops.reshape(spread, x.shape.with(axis, count));

@@ -1,12 +1,12 @@
 import {
   asDType,
+  atMost,
   broadcastShapes,
   checkAxis,
   checkShape,
   constant,
   type Dim,
   divideDims,
-  exampleOf,
   isConcrete,
   isFloat,
   ops,
@@ -86,7 +86,7 @@ export const SHAPES: Rules = {
       typeof distance === "number"
         ? Math.ceil(distance / Math.abs(step))
         : divideDims(subtractDims(distance, 1 - Math.abs(step)), Math.abs(step));
-    const steps = ops.arange(exampleOf(count) > 0 ? count : 0, dtype);
+    const steps = ops.arange(atMost(1, count) ? count : 0, dtype);
     return start === 0 && step === 1 ? steps : ops.add(ops.mul(steps, step), start);
   },
 };

@@ -1,13 +1,14 @@
 import {
   addDims,
+  atMost,
   type Dim,
   divideDims,
-  exampleOf,
   formatShape,
   multiplyDims,
   ops,
   selectOp,
   shapeMismatch,
+  specialize,
   subtractDims,
   type Value,
 } from "@nodegrad/graph/internal";
@@ -72,7 +73,7 @@ export function slidingsOf(node: Node, x: Value, kernels: readonly number[]): Sl
     const lastStart = multiplyDims(divideDims(addDims(size, -1), stride), stride);
     const total = subtractDims(addDims(lastStart, span), size);
     if (span < stride && fixed(node, total) < -1) node.decline("the runtime crops where the standard does not");
-    return { ...sliding, ...halved(exampleOf(total) < 0 ? 0 : total, mode === "SAME_UPPER") };
+    return { ...sliding, ...halved(atMost(total, -1) ? 0 : total, mode === "SAME_UPPER") };
   });
 }
 
@@ -94,7 +95,7 @@ type Size = number | [number, number];
 
 /** One or two axes with even padding, as the graph's own ops take them. */
 export function optionsOf(slidings: readonly Sliding[]): Record<"kernel" | "stride" | "dilation" | "padding", Size> {
-  const each = (name: keyof Sliding): Size => sizeFrom(slidings.map((sliding) => exampleOf(sliding[name])));
+  const each = (name: keyof Sliding): Size => sizeFrom(slidings.map((sliding) => specialize(sliding[name])));
   return { kernel: each("kernel"), stride: each("stride"), dilation: each("dilation"), padding: each("before") };
 }
 
@@ -115,7 +116,7 @@ export function windowCount(size: Dim, stepping: Stepping): Dim {
 /** Replaces an axis by two: the windows that fit it, and the taps of each. */
 export function tapsAlong(x: Value, axis: number, stepping: Stepping): Value {
   const windows = windowCount(x.shape[axis], stepping);
-  if (exampleOf(windows) >= 1) return selectOp([x, tapTable(windows, stepping)], axis);
+  if (atMost(1, windows)) return selectOp([x, tapTable(windows, stepping)], axis);
   throw shapeMismatch("window", `a span of ${spanOf(stepping)} does not fit axis ${axis} of ${formatShape(x.shape)}.`);
 }
 
@@ -129,6 +130,6 @@ export function overlapAdded(x: Value, axis: number, stepping: Stepping): Value 
 /** `length` entries from `start` on, with zeros past the end. */
 export function cropped(x: Value, axis: number, start: Dim, length: Dim): Value {
   const missing = subtractDims(addDims(start, length), x.shape[axis]);
-  const zeros = ops.full(x.shape.with(axis, exampleOf(missing) > 0 ? missing : 0), 0, x.dtype);
+  const zeros = ops.full(x.shape.with(axis, atMost(1, missing) ? missing : 0), 0, x.dtype);
   return ops.narrow(ops.concat([x, zeros], axis), axis, start, length);
 }

@@ -1,17 +1,17 @@
-import { type BufferType, countOf, loadElement } from "@nodegrad/graph/internal";
+import { type ConcreteType, countOf, loadElement } from "@nodegrad/graph/internal";
 import type { TensorProto } from "onnx-buf";
 import { elementsOf, tensorTypeOf } from "../file/tensors.js";
 
 // What the elements of a float constant show about how it came to be.
 
-export interface Values extends BufferType {
+export interface Values extends ConcreteType {
   readonly count: number;
   at(index: number): number;
 }
 
 /** Raw data is read where it lies, since most constants are told apart by their first few elements. */
 export function valuesOf(proto: TensorProto): Values {
-  const { shape, dtype } = tensorTypeOf(proto) as BufferType;
+  const { shape, dtype } = tensorTypeOf(proto) as ConcreteType;
   const { buffer, byteOffset, byteLength } = proto.rawData.length > 0 ? proto.rawData : elementsOf(proto, dtype);
   const [view, half] = [new DataView(buffer, byteOffset, byteLength), new Uint16Array(1)];
   const at = (index: number): number => {

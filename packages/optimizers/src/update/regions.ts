@@ -48,7 +48,7 @@ export function listedRows(at: string, { rows, height, value }: SelectedRows): {
   const safe = op("checkRows", [rows], ([x]) => checkedIndices(at, requireIntegers(at, "rows", x), height, problem));
   const first = op("firstOccurrence", [safe], ([x]) => firstOccurrence(x, height));
   const totals = op("mergeRows", [first, value.cast(placeOf(value).dtype)], ([places, terms]) =>
-    scatterAddRows(at, rows.size, places, terms),
+    scatterAddRows(at, rows.dim(0), places, terms),
   );
   const region: Region = {
     isSparse: true,

@@ -1,6 +1,7 @@
 import { describe, invalidArgument, NodegradError } from "@nodegrad/base/internal";
 import { formatType, sameShape } from "@nodegrad/graph/internal";
 import { type DType, Tensor } from "@nodegrad/tensor";
+import { viewOf } from "@nodegrad/tensor/internal";
 import { type Form, ScalarSetting } from "../settings/scalar-setting.js";
 import type { Setting } from "../settings/setting.js";
 import { type Entry, type Layout, type NamedParameter, slotOf } from "../state/store.js";
@@ -127,7 +128,7 @@ export class Step implements OptimizerStep {
   storeParameter(next: unknown): void {
     const { where, path, parameter } = this.#parts;
     const expected = this.parameter;
-    if (!(next instanceof Tensor) || !sameShape(next.shape, expected.shape)) {
+    if (!(next instanceof Tensor) || !sameShape(viewOf(next).shape, viewOf(expected).shape)) {
       const found = next instanceof Tensor ? formatType(next) : describe(next);
       const problem = `next() must return the new value of "${path}", ${formatType(expected)}, but returned ${found}.`;
       throw new NodegradError(next instanceof Tensor ? "SHAPE_MISMATCH" : "INVALID_ARGUMENT", where, problem);

@@ -1,18 +1,10 @@
-import {
-  blockProbe,
-  type Computation,
-  convOp,
-  countOf,
-  DTYPES,
-  gradients,
-  input,
-  ops,
-  planComputation,
-} from "@nodegrad/graph/internal";
+import { blockProbe, type Computation, PLAIN_CPU, planComputation, tunedCpu } from "@nodegrad/graph/compiler";
+import { convOp, countOf, DTYPES, gradients, input, ops } from "@nodegrad/graph/internal";
 import { Memory, RuntimeError, runtimeVersion } from "@nodegrad/runtime";
 import { probeOutputs } from "@nodegrad/runtime/internal";
 import { CpuProgram } from "./cpu-program.js";
 import { runProgram } from "./execute.js";
+import { SharedUpdates } from "./shared-update.js";
 
 let found: { readonly block: number | undefined } | undefined;
 
@@ -56,13 +48,13 @@ function trial(block: number, tuned: boolean): Buffer {
   const scale = ops.sum(ops.square(rows), [0, 2, 3], { keepDims: true });
   const fused = ops.sub(rows, ops.add(ops.mul(rows, scale), scale));
   const computation: Computation = { inputs, outputs: [y, fused, ...gradients(ops.sum(y), weights)], writes: [] };
-  const plan = planComputation(computation, { target: "cpu", tuned, channelBlock: () => block });
-  const program = new CpuProgram(plan, { optimize: false, singleOp: false, oneThread: true });
+  const plan = planComputation(computation, tuned ? tunedCpu({ channelBlock: () => block }) : PLAIN_CPU);
+  const program = new CpuProgram(plan, { optimize: false, singleOp: false, oneThread: true }, new SharedUpdates());
   const feeds = shapes.map(
     (shape) => new Memory(Float32Array.from({ length: countOf(shape) }, (_, at) => (((at * at) % 13) % 3) - 1)),
   );
   try {
-    const results = runProgram(program, "conv2d", feeds, []);
+    const results = runProgram(program, "conv2d", { inputs: feeds, devices: [] });
     // Adding 0 makes -0 positive.
     return Buffer.concat(
       results.map((view) => new Uint8Array((view.array("conv2d") as Float32Array).map((value) => value + 0).buffer)),

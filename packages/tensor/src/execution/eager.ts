@@ -13,9 +13,9 @@ import {
 import { Memory } from "@nodegrad/runtime";
 import type { View } from "../storage.js";
 import { wholeOnDevice } from "../transfer.js";
+import { currentContext } from "./context.js";
 import { runProgram } from "./execute.js";
 import type { Feed, Program } from "./program.js";
-import { programFor } from "./program-cache.js";
 
 const SINGLE_OP = { singleOp: true };
 
@@ -37,7 +37,7 @@ export function runEagerly(
     key += typeof operand === "object" ? ` ${operand.dtype}[${operand.shape}]` : ` ${numberKey(operand)}`;
   }
   let inputs: Value[] | undefined;
-  const program = programFor(key, device, SINGLE_OP, () => {
+  const program = currentContext().programFor(key, device, SINGLE_OP, () => {
     const output = build(operands.map(placeholder));
     inputs = topologicalOrder([output]).filter((value) => sourceOf(value) !== undefined);
     return { inputs, outputs: [output], writes: [] };
@@ -47,7 +47,7 @@ export function runEagerly(
     feeds.set(program, sources);
   }
   const memories = (feeds.get(program) ?? []).map(({ operand, dtype }) => feedOf(name, operands[operand], dtype));
-  return runProgram(program, name, memories, [device])[0];
+  return runProgram(program, name, { inputs: memories, devices: [device] })[0];
 }
 
 function placeholder(operand: View | number, index: number): Value {
@@ -61,7 +61,7 @@ export function numberKey(value: number): string {
 
 export function feedOf(where: string, operand: View | number, dtype: DType): Feed {
   if (typeof operand === "number") return memoryOfNumber(where, operand, dtype);
-  return operand.storage.cell ? (wholeOnDevice(operand).storage.cell as Feed) : operand.memory(where);
+  return operand.storage.gpuBuffer ? (wholeOnDevice(operand).storage.gpuBuffer as Feed) : operand.memory(where);
 }
 
 export function memoryOfNumber(where: string, value: number, dtype: DType): Memory {

@@ -1,6 +1,5 @@
-import type { Device } from "@nodegrad/device";
 import type { View } from "../storage.js";
-import type { Execution, Feed, Program } from "./program.js";
+import type { Execution, Operands, Program } from "./program.js";
 import { Scratch } from "./scratch.js";
 import { runJobs, type Work, workNow } from "./work.js";
 
@@ -45,12 +44,6 @@ export function* execute(launches: readonly Launch[], approve?: (outputs: View[]
 const blocking = new Scratch();
 
 /** `execute`, for one program, now. */
-export function runProgram(
-  program: Program,
-  where: string,
-  inputs: readonly Feed[],
-  devices: readonly Device[],
-  into?: View[],
-): View[] {
-  return workNow(execute([{ open: () => program.open(where, inputs, devices, blocking, into) }]))[0];
+export function runProgram(program: Program, where: string, operands: Operands): View[] {
+  return workNow(execute([{ open: () => program.open(where, operands, blocking) }]))[0];
 }

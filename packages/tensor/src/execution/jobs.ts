@@ -37,20 +37,21 @@ export function sideBySide(jobs: readonly Runnable[]): Runnable {
   return { run: () => runSideBySide(jobs), start: () => startAll(jobs) };
 }
 
-export function inTurn(first: Runnable, second: Runnable | undefined, timing: Timing): TimedRunnable {
-  const start = (): PendingRun => {
-    const earlier = first.start();
-    let later: PendingRun | undefined;
-    const next = (): PendingRun | undefined => {
-      earlier.wait();
-      later ??= second?.start();
-      return later;
-    };
-    return { wait: () => next()?.wait(), finished: () => earlier.finished().then(() => next()?.finished()) };
-  };
+export function inTurn(jobs: readonly Runnable[], timing: Timing): TimedRunnable {
   const run = (): void => {
-    first.run();
-    second?.run();
+    for (const job of jobs) job.run();
   };
-  return { timing, run, start };
+  return { timing, run, start: () => startInTurn(jobs) };
+}
+
+function startInTurn([first, ...rest]: readonly Runnable[]): PendingRun {
+  const earlier = first.start();
+  if (rest.length === 0) return earlier;
+  let later: PendingRun | undefined;
+  const next = (): PendingRun => {
+    earlier.wait();
+    later ??= startInTurn(rest);
+    return later;
+  };
+  return { wait: () => next().wait(), finished: () => earlier.finished().then(() => next().finished()) };
 }

@@ -2,7 +2,7 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Value } from "@nodegrad/graph/internal";
-import { configureExecution, executionSettings } from "./program-cache.js";
+import { currentContext, withContext } from "./context.js";
 
 export interface KernelTime {
   /** The node that it computes, unless the runtime made it up. */
@@ -22,7 +22,7 @@ interface TraceEvent {
 
 /** Calls the action once to warm up, and then `calls` times, on graphs that are compiled anew with timers. */
 export function kernelTimes(action: () => unknown, calls: number): KernelTime[] {
-  const [before, folder] = [executionSettings(), mkdtempSync(join(tmpdir(), "nodegrad-profile-"))];
+  const folder = mkdtempSync(join(tmpdir(), "nodegrad-profile-"));
   const values: Value[] = [];
   let sessions = 0;
   const profiling = {
@@ -30,12 +30,9 @@ export function kernelTimes(action: () => unknown, calls: number): KernelTime[] 
     profileTo: () => join(folder, String(sessions++)),
   };
   try {
-    configureExecution({ ...before, profiling });
-    try {
+    withContext({ ...currentContext().settings, profiling }, () => {
       for (let call = 0; call <= calls; call++) action();
-    } finally {
-      configureExecution(before);
-    }
+    });
     return readdirSync(folder).flatMap((file) =>
       timesIn(JSON.parse(readFileSync(join(folder, file), "utf8")), values, calls),
     );

@@ -1,12 +1,13 @@
 import type { Device } from "@nodegrad/device";
 import type { NodegradError } from "@nodegrad/graph";
+import type { Sizes } from "@nodegrad/graph/internal";
 import type { Memory, PendingRun } from "@nodegrad/runtime";
-import type { Cell } from "../gpu/cell.js";
+import type { GpuBuffer } from "../gpu/gpu-buffer.js";
 import type { View } from "../storage.js";
 import type { Scratch } from "./scratch.js";
 
 /** What an input is read from. */
-export type Feed = Memory | Cell;
+export type Feed = Memory | GpuBuffer;
 
 /** How long a graph took when it was last timed. Whoever times it sets this. */
 export interface Timing {
@@ -41,11 +42,21 @@ export interface Execution {
   close(): void;
 }
 
+/** What one run of a program works on. */
+export interface Operands {
+  readonly inputs: readonly Feed[];
+  /** Those of the outputs. */
+  readonly devices: readonly Device[];
+  /** Of the plan's symbolic axes. */
+  readonly sizes?: Sizes;
+  /** On the CPU: tensors to write the outputs into, in the place of new ones. */
+  readonly into?: View[];
+}
+
 /** A plan made runnable. It holds no tensor, so any inputs of the right types can share it. */
 export interface Program {
   /** Roughly, the native memory that it holds. */
   readonly bytes: number;
-  /** `devices` are those of the outputs. On the CPU, the outputs are written `into` the given tensors, if any. */
-  open(where: string, inputs: readonly Feed[], devices: readonly Device[], scratch: Scratch, into?: View[]): Execution;
+  open(where: string, operands: Operands, scratch: Scratch): Execution;
   release(): void;
 }

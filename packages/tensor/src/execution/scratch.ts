@@ -1,4 +1,4 @@
-import { type BufferType, byteLengthOf } from "@nodegrad/graph/internal";
+import { byteLengthOf, type TensorType } from "@nodegrad/graph/internal";
 import { Memory } from "@nodegrad/runtime";
 import { allocateBytes } from "@nodegrad/runtime/internal";
 
@@ -6,15 +6,15 @@ const ALIGNMENT = 64;
 
 /**
  * Buffers that are needed only until a run ends, such as the gradients between a step's two graphs. Runs that never
- * overlap cut them from one slab, so a step compiled for many shapes holds one set.
+ * overlap take them from one slab, so a step compiled for many shapes holds one set.
  */
 export class Scratch {
   #slab = new ArrayBuffer(0);
-  #layouts = new WeakMap<readonly BufferType[], Memory[]>();
+  #layouts = new WeakMap<readonly TensorType[], Memory[]>();
   readonly #copies: Memory[] = [];
 
   /** A list gives the same memory each time, until the slab has to grow. `rest` must always follow the same `first`. */
-  cut(where: string, first: readonly BufferType[], rest: readonly BufferType[]): readonly (readonly Memory[])[] {
+  layOut(where: string, first: readonly TensorType[], rest: readonly TensorType[]): readonly (readonly Memory[])[] {
     if (!this.#layouts.has(rest)) {
       const start = roomFor(first);
       const end = start + roomFor(rest);
@@ -37,7 +37,7 @@ export class Scratch {
     return this.#copies[position];
   }
 
-  #lay(types: readonly BufferType[], from: number): void {
+  #lay(types: readonly TensorType[], from: number): void {
     let start = from;
     const memories = types.map((type) => {
       const memory = new Memory(new Uint8Array(this.#slab, start, byteLengthOf(type)));
@@ -48,6 +48,6 @@ export class Scratch {
   }
 }
 
-function roomFor(types: readonly BufferType[]): number {
+function roomFor(types: readonly TensorType[]): number {
   return types.reduce((sum, type) => sum + Math.ceil(byteLengthOf(type) / ALIGNMENT) * ALIGNMENT, 0);
 }

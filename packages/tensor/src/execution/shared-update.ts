@@ -1,39 +1,34 @@
-import type { BufferType, UpdateRuns } from "@nodegrad/graph/internal";
-import { Spread } from "./spread.js";
+import type { UpdateRuns } from "@nodegrad/graph/compiler";
+import type { TensorType } from "@nodegrad/graph/internal";
+import { dealt, ParallelRuns } from "./parallel-runs.js";
 import type { StageOptions } from "./stage.js";
 
-const updates = new Map<string, SharedUpdate>();
+export interface SharedUpdate {
+  readonly runs: ParallelRuns;
+  /** The temporaries that it reads. All its programs lay out this very list, and so get the memory that is bound. */
+  readonly temporaries: readonly TensorType[];
+  release(): void;
+}
 
-/** The runs of an update. Their thousands of ports are slow to bind, so programs with equal runs use the same ones. */
-export class SharedUpdate {
-  readonly spread: Spread;
-  /** The temporaries that it reads. All its programs cut this very list, and so get the memory that is bound. */
-  readonly temporaries: readonly BufferType[];
-  readonly #key: string;
-  #users = 0;
+/** The runs of an update have thousands of ports, which are slow to bind, so programs with equal runs use the same ones. */
+export class SharedUpdates {
+  readonly #updates = new Map<string, SharedUpdate & { users: number }>();
 
-  static acquire(
-    runs: UpdateRuns,
-    temporaries: readonly BufferType[],
-    threads: number,
-    options: StageOptions,
-  ): SharedUpdate {
-    const key = `${threads} ${options.profileTo !== undefined} ${JSON.stringify(temporaries)} ${runs.key}`;
-    const update = updates.get(key) ?? new SharedUpdate(key, new Spread(runs.list(), threads, options), temporaries);
-    updates.set(key, update);
-    update.#users++;
+  acquire(runs: UpdateRuns, temporaries: readonly TensorType[], threads: number, options: StageOptions): SharedUpdate {
+    const key = `${threads} ${JSON.stringify(temporaries)} ${runs.key}`;
+    const release = (): void => {
+      if (--update.users > 0) return;
+      this.#updates.delete(key);
+      update.runs.release();
+    };
+    const update = this.#updates.get(key) ?? {
+      runs: new ParallelRuns(dealt(runs.list(), threads), options),
+      temporaries,
+      release,
+      users: 0,
+    };
+    this.#updates.set(key, update);
+    update.users++;
     return update;
-  }
-
-  private constructor(key: string, spread: Spread, temporaries: readonly BufferType[]) {
-    this.#key = key;
-    this.spread = spread;
-    this.temporaries = temporaries;
-  }
-
-  release(): void {
-    if (--this.#users > 0) return;
-    updates.delete(this.#key);
-    this.spread.release();
   }
 }

@@ -1,15 +1,16 @@
 import { NodegradError } from "@nodegrad/base/internal";
+import type { Plan, PlannedBuffer, PlannedPort, Stage } from "@nodegrad/graph/compiler";
 import {
   arrayOver,
   DTYPES,
-  exampleOf,
+  isConcrete,
   loadElement,
-  type PlannedCheck,
-  type PlannedPort,
-  type Stage,
+  type Sizes,
+  shapeAt,
   storedType,
+  type TensorType,
 } from "@nodegrad/graph/internal";
-import { type Gpu, type NodeOnCpu, type PendingRun, type Port, type Region, Session } from "@nodegrad/runtime";
+import { type Gpu, type NodeOnCpu, type Region, Session, type SizedPort } from "@nodegrad/runtime";
 import type { TimedRunnable, Timing } from "./program.js";
 
 export interface StageOptions {
@@ -69,28 +70,6 @@ export function openSession(stage: Stage, options: StageOptions): { session: Ses
   };
 }
 
-class StageJob implements TimedRunnable {
-  readonly #session: Session;
-  readonly #inputs: readonly Region[];
-  readonly #outputs: readonly Region[];
-  readonly timing: Timing;
-
-  constructor(session: Session, inputs: readonly Region[], outputs: readonly Region[], timing: Timing) {
-    this.#session = session;
-    this.#inputs = inputs;
-    this.#outputs = outputs;
-    this.timing = timing;
-  }
-
-  run(): void {
-    this.#session.run(this.#inputs, this.#outputs);
-  }
-
-  start(): PendingRun {
-    return this.#session.start(this.#inputs, this.#outputs);
-  }
-}
-
 /** One ONNX graph of a plan, with its session. */
 export class StageRunner {
   readonly bytes: number;
@@ -113,8 +92,13 @@ export class StageRunner {
   }
 
   /** `regionOf` gives the memory for a buffer's number in the plan. */
-  job(regionOf: (buffer: number) => Region): TimedRunnable {
-    return new StageJob(this.#session, this.#inputs.map(regionOf), this.#outputs.map(regionOf), this.#timing);
+  job(regionOf: (buffer: number) => Region, sizes?: Sizes): TimedRunnable {
+    const [session, inputs, outputs] = [this.#session, this.#inputs.map(regionOf), this.#outputs.map(regionOf)];
+    return {
+      timing: this.#timing,
+      run: () => session.run(inputs, outputs, sizes),
+      start: () => session.start(inputs, outputs, sizes),
+    };
   }
 
   release(): void {
@@ -122,22 +106,38 @@ export class StageRunner {
   }
 }
 
-export function portOf(port: Omit<PlannedPort, "buffer">): Port {
+export function portOf(port: Omit<PlannedPort, "buffer">): SizedPort {
   const { shape, dtype } = storedType(port);
-  return { name: port.name, elementType: DTYPES[dtype].onnx, shape: shape.map(exampleOf) };
+  return {
+    name: port.name,
+    elementType: DTYPES[dtype].onnx,
+    shape: isConcrete(shape) ? shape : (sizes) => shapeAt(shape, sizes),
+  };
 }
 
 /** The error for the first element that a check found invalid. */
 export function firstFailure(
-  checks: readonly PlannedCheck[],
+  { checks, buffers }: Pick<Plan, "checks" | "buffers">,
   bytesOf: (buffer: number) => Uint8Array,
+  sizes: Sizes = {},
 ): NodegradError | undefined {
-  for (const { failure, invalid, elements, dtype } of checks) {
+  for (const { failure, invalid, elements } of checks) {
     const position = bytesOf(invalid).indexOf(1);
     if (position < 0) continue;
+    const { dtype } = buffers[elements];
     const value = loadElement(arrayOver(bytesOf(elements), dtype), position, dtype);
-    const problem = failure.problem.replace("{value}", String(value)).replace("{position}", String(position));
+    const parts = [failure.problem].flat().map((part) => (typeof part === "string" ? part : shapeAt([part], sizes)[0]));
+    const problem = parts.join("").replace("{value}", String(value)).replace("{position}", String(position));
     return new NodegradError(failure.code, failure.where, problem);
   }
   return undefined;
+}
+
+/** The plan's buffers of one role, by their numbers. */
+export function buffersIn({ buffers }: Pick<Plan, "buffers">, role: PlannedBuffer["role"]): number[] {
+  return [...buffers.keys()].filter((buffer) => buffers[buffer].role === role);
+}
+
+export function typeAt({ shape, dtype }: TensorType, sizes: Sizes = {}): TensorType {
+  return { shape: Object.freeze(shapeAt(shape, sizes)), dtype };
 }

@@ -1,26 +1,29 @@
 import type { NodegradError } from "@nodegrad/base/internal";
 import type { Device } from "@nodegrad/device";
-import { arrayOver, type BufferType, byteLengthOf, countOf, type Plan } from "@nodegrad/graph/internal";
+import type { Plan } from "@nodegrad/graph/compiler";
+import { arrayOver, byteLengthOf, countOf, type Sizes, type TensorType } from "@nodegrad/graph/internal";
 import type { Gpu, Memory, Region } from "@nodegrad/runtime";
 import { DeviceMemory } from "@nodegrad/runtime/internal";
 import { liveBytes, reading } from "../execution/exposure.js";
-import type { Execution, Feed, Program } from "../execution/program.js";
+import type { Execution, Feed, Operands, Program } from "../execution/program.js";
 import type { Scratch } from "../execution/scratch.js";
-import { firstFailure, type StageOptions, StageRunner } from "../execution/stage.js";
+import { buffersIn, firstFailure, type StageOptions, StageRunner, typeAt } from "../execution/stage.js";
 import { Storage, View } from "../storage.js";
 import { reportRun } from "./activity.js";
-import { Cell, hostMemory } from "./cell.js";
+import { GpuBuffer, hostMemory } from "./gpu-buffer.js";
 import { residencyOf } from "./residency.js";
 
 /** Computes into new buffers, and once the checks have passed, gives them to the tensors that were assigned to. */
 export class GpuProgram implements Program {
   readonly #device: Device;
   readonly #compute: StageRunner | undefined;
-  readonly #plan: Omit<Plan, "compute" | "update">;
+  readonly #plan: Omit<Plan, "compute">;
+  readonly #outputs: readonly number[];
 
-  constructor({ compute, update: _, ...plan }: Plan, options: StageOptions, device: Device) {
+  constructor({ compute: [compute], ...plan }: Plan, options: StageOptions, device: Device) {
     this.#device = device;
     this.#plan = plan;
+    this.#outputs = buffersIn(plan, "output");
     this.#compute = compute && new StageRunner(compute, { ...options, gpu: device as Gpu });
   }
 
@@ -28,7 +31,8 @@ export class GpuProgram implements Program {
     return this.#compute?.bytes ?? 0;
   }
 
-  open(where: string, inputs: readonly Feed[], devices: readonly Device[], scratch: Scratch): Execution {
+  open(where: string, operands: Operands, scratch: Scratch): Execution {
+    const [{ inputs, devices, sizes }, { buffers, exchanges = [] }] = [operands, this.#plan];
     /** By buffer number. What is still here at the end is freed. */
     const made = new Map<number, Memory | DeviceMemory>();
     const take = (buffer: number): Memory | DeviceMemory => {
@@ -37,11 +41,10 @@ export class GpuProgram implements Program {
       return memory;
     };
     const commit = (): undefined => {
-      for (const { input } of this.#plan.exchanges)
-        if (!(inputs[input] instanceof Cell)) liveBytes(where, inputs[input]);
-      for (const { input, buffer } of this.#plan.exchanges) {
+      for (const { input } of exchanges) if (!(inputs[input] instanceof GpuBuffer)) liveBytes(where, inputs[input]);
+      for (const { input, buffer } of exchanges) {
         const [target, memory] = [inputs[input], take(buffer)];
-        if (target instanceof Cell) target.replace(memory);
+        if (target instanceof GpuBuffer) target.replace(memory);
         else target.bytes.set((memory as Memory).bytes);
       }
     };
@@ -51,18 +54,18 @@ export class GpuProgram implements Program {
       letGo();
     };
     try {
-      this.#allocate(made, inputs, devices);
+      this.#allocate(made, operands);
       if (this.#compute) reportRun(this.#device as Gpu, this.#compute.nodesOnCpu);
       const compute = this.#compute;
       return {
         compute:
           compute &&
           reading(where, inputs, scratch, (feeds) =>
-            compute.job((buffer) => made.get(buffer) ?? regionOf(feeds[buffer])),
+            compute.job((buffer) => made.get(buffer) ?? regionOf(feeds[buffer]), sizes),
           ),
-        failure: () => this.#failure(made),
+        failure: () => this.#failure(made, sizes),
         outputs: () =>
-          this.#plan.outputs.map((type, index) => viewOver(type, devices[index], take(inputs.length + index))),
+          this.#outputs.map((buffer, index) => viewOver(typeAt(buffers[buffer], sizes), devices[index], take(buffer))),
         commit,
         close,
       };
@@ -77,21 +80,23 @@ export class GpuProgram implements Program {
   }
 
   /** A result of one element, such as a loss, is about to be read, so it is delivered to the host. */
-  #allocate(made: Map<number, Region>, inputs: readonly Feed[], devices: readonly Device[]): void {
-    const { outputs, temporaries, exchanges, alarm } = this.#plan;
-    const forHost = new Set([alarm]);
-    for (const { input, buffer } of exchanges) if (!(inputs[input] instanceof Cell)) forHost.add(buffer);
-    for (const [index, { shape }] of outputs.entries()) {
-      if (devices[index] !== this.#device || countOf(shape) <= 1) forHost.add(inputs.length + index);
+  #allocate(made: Map<number, Region>, { inputs, devices, sizes }: Operands): void {
+    const { buffers, exchanges = [], failureFlag } = this.#plan;
+    const types = buffers.map((buffer) => typeAt(buffer, sizes));
+    const forHost = new Set([failureFlag]);
+    for (const { input, buffer } of exchanges) if (!(inputs[input] instanceof GpuBuffer)) forHost.add(buffer);
+    for (const [index, buffer] of this.#outputs.entries()) {
+      if (devices[index] !== this.#device || countOf(types[buffer].shape) <= 1) forHost.add(buffer);
     }
-    for (const [index, type] of [...outputs, ...temporaries].entries()) {
-      const [buffer, bytes] = [inputs.length + index, byteLengthOf(type)];
+    for (const [buffer, type] of types.entries()) {
+      if (buffers[buffer].role === "input") continue;
+      const bytes = byteLengthOf(type);
       made.set(buffer, forHost.has(buffer) ? hostMemory(bytes) : new DeviceMemory(this.#device as Gpu, bytes));
     }
   }
 
-  #failure(made: ReadonlyMap<number, Memory | DeviceMemory>): NodegradError | undefined {
-    const { alarm, checks } = this.#plan;
+  #failure(made: ReadonlyMap<number, Memory | DeviceMemory>, sizes?: Sizes): NodegradError | undefined {
+    const { failureFlag } = this.#plan;
     const bytesOf = (buffer: number): Uint8Array => {
       const memory = made.get(buffer) as Memory | DeviceMemory;
       if (!memory.gpu) return memory.bytes;
@@ -99,17 +104,18 @@ export class GpuProgram implements Program {
       memory.download(host);
       return host.bytes;
     };
-    return alarm === undefined || arrayOver(bytesOf(alarm), "float32")[0] === 0
+    return failureFlag === undefined || arrayOver(bytesOf(failureFlag), "float32")[0] === 0
       ? undefined
-      : firstFailure(checks, bytesOf);
+      : firstFailure(this.#plan, bytesOf, sizes);
   }
 }
 
 function regionOf(feed: Feed): Region {
-  return feed instanceof Cell ? feed.region() : feed;
+  return feed instanceof GpuBuffer ? feed.region() : feed;
 }
 
-function viewOver(type: BufferType, device: Device, memory: Memory | DeviceMemory): View {
-  const contents = device.kind === "cpu" ? arrayOver((memory as Memory).bytes, type.dtype) : new Cell(device, memory);
+function viewOver(type: TensorType, device: Device, memory: Memory | DeviceMemory): View {
+  const contents =
+    device.kind === "cpu" ? arrayOver((memory as Memory).bytes, type.dtype) : new GpuBuffer(device, memory);
   return new View(new Storage(type, device, contents));
 }

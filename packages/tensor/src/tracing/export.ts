@@ -1,14 +1,15 @@
 import { NodegradError } from "@nodegrad/base/internal";
+import { EXPORT, type ModelParts, type Named, optimize } from "@nodegrad/graph/compiler";
 import {
-  dropMarkers,
-  enforceChecks,
+  type Axis,
+  axesIn,
+  type Dim,
+  fingerprint,
   input,
-  type ModelParts,
-  type Named,
-  rectifyPools,
   type Shape,
-  shareCommonNodes,
+  SizeGuards,
   sourceOf,
+  symbolicAxis,
   topologicalOrder,
   type Value,
 } from "@nodegrad/graph/internal";
@@ -31,13 +32,57 @@ export interface ExportRequest {
 /** Traces a function into the parts of a standard ONNX model. The tensors that it captures are its weights. */
 export function traceToOnnx(
   where: string,
-  { inputs, forward, weightNames }: ExportRequest,
-): Required<Omit<ModelParts, "nameOf">> {
+  request: ExportRequest,
+): Required<Omit<ModelParts, "nameOf">> & { checkSizes(): void } {
+  const guards = new SizeGuards();
+  const { ports, outputs } = traceAt(where, request, (axis) => ({ ...axis, guards }));
+  const roots = outputs.map(({ value }) => value);
+  const checkSizes = (): void => {
+    for (const name of guards.specialized) requireIndependence(where, request, name, fingerprint(roots).key);
+  };
+
+  const taken = new Set([...ports, ...outputs].map(({ name }) => name));
+  const paths = new Map(Array.from(request.weightNames, ([path, tensor]) => [viewOf(tensor).identity, path]));
+  const weights = topologicalOrder(roots).flatMap((value) => weightOf(where, value, paths, taken));
+  return { inputs: ports, outputs, weights, checkSizes };
+}
+
+/** A model may demand a multiple of its stride, or a greatest length. */
+const OTHER_SIZES: readonly ((size: number) => number)[] = [
+  (size) => size + 1,
+  (size) => 2 * size,
+  (size) => 1024 * size,
+];
+
+/** The model has read the number of a dynamic axis, as `x.shape` gives it. That is harmless only if the graph does not follow it. */
+function requireIndependence(where: string, request: ExportRequest, name: string, key: string): void {
+  const keyAt = (other: (size: number) => number): string => {
+    const resized = (axis: Axis): Axis => (axis.name === name ? { name, example: other(axis.example) } : axis);
+    try {
+      return fingerprint(traceAt(where, request, resized).outputs.map(({ value }) => value)).key;
+    } catch {
+      // The model does not take that size.
+      return key;
+    }
+  };
+  if (OTHER_SIZES.every((other) => keyAt(other) === key)) return;
+  const problem = `the model does other things when "${name}" has another size, and the file would keep the example's.`;
+  const advice =
+    "A size from x.shape is fixed in the file; x.dim(axis) follows a dynamic axis. Or fix the axis with null in dynamicAxes.";
+  throw new NodegradError("EXPORT_FAILED", where, `${problem} ${advice}`);
+}
+
+function traceAt(
+  where: string,
+  { inputs, forward }: ExportRequest,
+  axisFor: (axis: Axis) => Axis,
+): { ports: Named[]; outputs: Named[] } {
   const trace = new Trace("export");
+  const dimFor = (dim: Dim): Dim => (typeof dim === "number" ? dim : symbolicAxis(axisFor(axesIn(dim)[0])));
   const ports = Array.from(inputs, ([name, { example, shape }]) => ({
     name,
     example,
-    value: input({ shape, dtype: example.dtype }, name),
+    value: input({ shape: shape.map(dimFor), dtype: example.dtype }, name),
   }));
   const results = withTrace(trace, () =>
     forward(
@@ -55,13 +100,8 @@ export function traceToOnnx(
     throw new NodegradError("EXPORT_FAILED", where, `${problem} Do that only while this.training is true.`);
   }
   const values = Array.from(results.values(), (tensor) => trace.read(where, viewOf(tensor, where)));
-  const roots = shareCommonNodes(rectifyPools(dropMarkers(enforceChecks(trace.finish(values, [])))));
-  const outputs = Array.from(results.keys(), (name, index) => ({ name, value: roots[index] }));
-
-  const taken = new Set([...inputs.keys(), ...results.keys()]);
-  const paths = new Map(Array.from(weightNames, ([path, tensor]) => [viewOf(tensor).identity, path]));
-  const weights = topologicalOrder(roots).flatMap((value) => weightOf(where, value, paths, taken));
-  return { inputs: ports, outputs, weights };
+  const roots = optimize(trace.finish(values, []), EXPORT);
+  return { ports, outputs: Array.from(results.keys(), (name, index) => ({ name, value: roots[index] })) };
 }
 
 function weightOf(

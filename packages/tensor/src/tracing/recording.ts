@@ -1,17 +1,19 @@
 import { invalidArgument, NodegradError } from "@nodegrad/base/internal";
 import type { Device } from "@nodegrad/device";
+import type { Computation, WritePolicy } from "@nodegrad/graph/compiler";
 import {
-  type Computation,
   fingerprint,
   type Quantization,
+  type Sizes,
+  SymbolicDim,
   sourceOf,
+  specialize,
   type Value,
-  type WritePolicy,
 } from "@nodegrad/graph/internal";
+import { currentContext } from "../execution/context.js";
 import { feedOf } from "../execution/eager.js";
 import { runProgram } from "../execution/execute.js";
 import type { Execution, Feed } from "../execution/program.js";
-import { lease, programFor } from "../execution/program-cache.js";
 import type { Scratch } from "../execution/scratch.js";
 import { withLiveCounter } from "../random-stream.js";
 import { type Storage, View } from "../storage.js";
@@ -28,6 +30,8 @@ export interface RecordingOptions {
   readonly transform?: (roots: readonly Value[]) => Value[];
   /** When the function's assignments are made. With "never", they are left out of the graph. */
   readonly writes?: WritePolicy | "never";
+  /** Asked last: all that its plan may assume about the symbolic axes. */
+  readonly sizing?: () => string;
 }
 
 /** Where one run of a recording takes place, if not as it was traced. */
@@ -53,10 +57,15 @@ export class Recording {
   readonly #outputDevices: Device[] = [];
   readonly #quantizations: (Quantization | undefined)[] = [];
 
-  constructor(where: string, trace: Trace, result: unknown, { transform, writes: policy }: RecordingOptions = {}) {
+  constructor(
+    where: string,
+    trace: Trace,
+    result: unknown,
+    { transform, writes: policy, sizing }: RecordingOptions = {},
+  ) {
     const results: Value[] = [];
     this.#result = mapTree(result, (leaf) => {
-      if (!(leaf instanceof Tensor)) return leaf;
+      if (!(leaf instanceof Tensor)) return leaf instanceof SymbolicDim ? specialize(leaf) : leaf;
       results.push(trace.read(where, viewOf(leaf)));
       this.#outputDevices.push(leaf.device);
       this.#quantizations.push(leaf.quantization);
@@ -76,7 +85,7 @@ export class Recording {
     this.#device = trace.device;
     this.#sources = inputs.map((value) => sourceOf(value) as Source);
     const batched = [...inputs.keys()].filter((index) => isArgument(this.#sources[index]) && inputs[index].rank > 0);
-    this.#key = `${results.length} outputs, batch in ${batched}, writes ${policy}\n${key}`;
+    this.#key = `${results.length} outputs, batch in ${batched}, writes ${policy}, sizes ${sizing?.()}\n${key}`;
     this.#computation = {
       inputs,
       outputs: roots.slice(0, results.length),
@@ -87,23 +96,38 @@ export class Recording {
     this.#temporary = this.#sources.map((source) => source instanceof View && trace.made(source.storage));
   }
 
-  run(where: string, args: readonly (View | number)[]): unknown {
-    const feeds = this.#feeds(where, args);
-    const program = programFor(this.#key, this.#device, {}, () => this.#computation);
-    return this.resultOf(runProgram(program, where, feeds, this.#outputDevices));
+  get computation(): Computation {
+    return this.#computation;
+  }
+
+  get device(): Device {
+    return this.#device;
+  }
+
+  run(where: string, args: readonly (View | number)[], sizes?: Sizes): unknown {
+    const inputs = this.#feeds(where, args);
+    const program = currentContext().programFor(this.#key, this.#device, {}, () => this.#computation);
+    return this.resultOf(runProgram(program, where, { inputs, devices: this.#outputDevices, sizes }));
   }
 
   /** A run for `execute`. */
-  open(where: string, args: readonly (View | number)[], scratch: Scratch, placement?: Placement): Execution {
+  open(
+    where: string,
+    args: readonly (View | number)[],
+    sizes: Sizes | undefined,
+    scratch: Scratch,
+    placement?: Placement,
+  ): Execution {
     const { device = this.#device, oneThread, viewFor } = placement ?? {};
-    const feeds = this.#feeds(where, args, viewFor);
-    const program = programFor(this.#key, device, { oneThread }, () => this.#computation);
+    const context = currentContext();
+    const inputs = this.#feeds(where, args, viewFor);
+    const program = context.programFor(this.#key, device, { oneThread }, () => this.#computation);
     const devices = this.#outputDevices.map((own) => (own.kind === "cpu" ? own : device));
-    const execution = program.open(where, feeds, devices, scratch);
-    const endLease = lease(program);
+    const execution = program.open(where, { inputs, devices, sizes }, scratch);
+    const endLease = context.cache.lease(program);
     const close = (): void => {
-      endLease();
       execution.close();
+      endLease();
     };
     return { ...execution, close };
   }

@@ -1,108 +1,103 @@
 import { describe, NodegradError } from "@nodegrad/base/internal";
-import { cpuDevice, defaultDevice } from "@nodegrad/device";
-import { formatQuantization, input, numberInput } from "@nodegrad/graph/internal";
+import { formatQuantization, SizeGuards, SizeNeeded, type Sizes } from "@nodegrad/graph/internal";
 import { numberKey } from "../execution/eager.js";
 import { isParameter } from "../parameter.js";
-import { Storage, View } from "../storage.js";
-import { Tensor, viewOf, wrap } from "../tensor.js";
-import { moveCount } from "../transfer.js";
-import { Recording, type RecordingOptions } from "./recording.js";
-import { Trace, withTrace } from "./trace.js";
+import type { Storage } from "../storage.js";
+import { Tensor, viewOf } from "../tensor.js";
+import type { Recording } from "./recording.js";
+import {
+  emptyHistory,
+  fixedPattern,
+  patternFor,
+  pin,
+  refuse,
+  remember,
+  type SizeHistories,
+  type SizeHistory,
+  type SizePattern,
+  sizesIn,
+} from "./size-history.js";
 import { identityKey, mapTree, treeKey } from "./tree.js";
+import { type Leaves, StandIn, type Traceable, Variant } from "./variant.js";
 
-/**
- * A traced function's two halves. The first has run the user's code, which gave `observed`. The second, such as a
- * backward pass and an update, is our own, so a trace that looks for stale values can leave it out.
- */
-export interface Staged<Result> {
-  readonly observed: unknown;
-  readonly finish?: () => Result;
+/** The traces for arguments that differ in their sizes alone. */
+interface Family {
+  history: SizeHistory;
+  /** By the key of their pattern, least recently used first. */
+  readonly variants: Map<string, Variant[]>;
+  /** Of the latest call. Programs bind nothing anew while they get the same object. */
+  latest?: { readonly key: string; readonly sizes: Sizes };
 }
 
-/** The tensors and numbers among the arguments, in order. */
-type Leaves = (View | number)[];
-
-/** Stands for an argument of a trace, and holds none of its data. */
-class StandIn {
-  readonly like: View | number;
-
-  constructor(leaf: Tensor | number) {
-    this.like =
-      typeof leaf === "number" ? leaf : new View(new Storage(viewOf(leaf), leaf.device)).quantizedAs(leaf.quantization);
-  }
-}
-
-/** A trace for one signature, valid while its guards hold. */
-interface Variant {
-  /** With a `StandIn` for each leaf. */
+/** The arguments of one call. */
+interface Call {
   readonly args: unknown[];
-  readonly recording: Recording;
-  /** The first half, if nothing in the second can go stale. */
-  readonly observed: Recording | undefined;
-  readonly guards: readonly (() => boolean)[];
-  /** Whether the argument at a position has to be passed as itself, and not through its stand-in. */
-  readonly needsIdentity: (position: number, leaves: Leaves) => boolean;
-  readonly refusal: Error | undefined;
-  calls: number;
-  /** The call, and the count of refreshes, at which it was last known to be right. */
-  checkedAt: number;
-  refreshes: number;
+  readonly family: Family;
+  readonly leaves: Leaves;
+  /** Of all the leaves' axes, and which of those are an axis 0. */
+  readonly sizes: number[];
+  readonly batch: number[];
+  readonly standsIn: (leaf: Tensor) => boolean;
 }
 
-const MOST_SIGNATURES = 256;
+const MOST_KEYS = 256;
 const MOST_VARIANTS = 8;
 /** A function is traced again on calls 2, 4, 8 and so on, and then at this interval. */
 const MOST_UNCHECKED_CALLS = 128;
 
 /** The traces of one function. */
 export class TraceCache {
-  readonly #where: string;
-  readonly #fn: (...args: unknown[]) => Staged<unknown>;
-  readonly #options: RecordingOptions;
+  readonly #traceable: Traceable;
   /** Least recently used first. */
-  readonly #signatures = new Map<string, Variant[]>();
+  readonly #families = new Map<string, Family>();
   #latest: { readonly variant: Variant; readonly among: Variant[] } | undefined;
   #refreshes = 0;
 
-  constructor(where: string, fn: (...args: unknown[]) => Staged<unknown>, options: RecordingOptions) {
-    this.#where = where;
-    this.#fn = fn;
-    this.#options = options;
+  constructor(traceable: Traceable) {
+    this.#traceable = traceable;
   }
 
   /**
+   * Finds or makes the trace for a call, and hands it to `use`, which must plan it before anything else.
+   *
    * An argument is normally traced through a stand-in, so that any tensor of its type can take its place. That
    * fails where identity matters: for a parameter, and for a storage that the function overwrites, or
-   * differentiates by while it reaches it under two names (`pinned`). Those are passed as themselves, and are
-   * part of the signature.
+   * differentiates by while it reaches it under two names (`themselves`). Those are part of the signature.
    */
-  find(args: unknown[], pinned: Set<Storage> = new Set()): { recording: Recording; leaves: Leaves } {
-    const standsIn = (leaf: Tensor): boolean => !isParameter(leaf) && !pinned.has(viewOf(leaf).storage);
-    const leaves: Leaves = [];
-    const variants = this.#variantsOf(treeKey(args, (leaf) => this.#leafKey(leaf, standsIn, leaves)));
-    let variant = this.#validAmong(variants);
-    if (variant === undefined) {
-      const isLeaf = (leaf: unknown): leaf is Tensor | number =>
-        typeof leaf === "number" || (leaf instanceof Tensor && standsIn(leaf));
-      variant = this.#trace(mapTree(args, (leaf) => (isLeaf(leaf) ? new StandIn(leaf) : leaf)) as unknown[]);
-      if (variants.unshift(variant) > MOST_VARIANTS) variants.pop();
-    }
-
-    const { recording, needsIdentity } = variant;
-    const pinnedBefore = pinned.size;
+  withTrace<T>(
+    args: unknown[],
+    use: (recording: Recording, leaves: Leaves, sizes?: Sizes) => T,
+    themselves: Set<Storage> = new Set(),
+  ): T {
+    const call = this.#callWith(args, (leaf) => !isParameter(leaf) && !themselves.has(viewOf(leaf).storage));
+    const { family, leaves } = call;
+    const { variant, among, pattern, sizes } = this.#variantFor(
+      call,
+      patternFor(family.history, call.sizes, call.batch),
+    );
+    const before = themselves.size;
     leaves.forEach((leaf, position) => {
-      if (typeof leaf !== "number" && needsIdentity(position, leaves)) pinned.add(leaf.storage);
+      if (typeof leaf !== "number" && variant.needsIdentity(position, leaves)) themselves.add(leaf.storage);
     });
-    if (pinned.size > pinnedBefore) return this.find(args, pinned);
+    if (themselves.size > before) return this.withTrace(args, use, themselves);
     if (variant.refusal) {
-      variants.splice(variants.indexOf(variant), 1);
+      drop(variant, among);
       throw variant.refusal;
     }
 
-    this.#latest = { variant, among: variants };
+    this.#latest = { variant, among };
     const calls = ++variant.calls;
     if (calls % MOST_UNCHECKED_CALLS === 0 || Number.isInteger(Math.log2(calls))) this.verify();
-    return { recording, leaves };
+    try {
+      const result = use(variant.recording, leaves, sizes);
+      remember(family.history, pattern, call.sizes, call.batch);
+      return result;
+    } catch (error) {
+      if (!(error instanceof SizeNeeded)) throw error;
+      drop(variant, among);
+      pin(family.history, pattern, variant.sizeGuards.specialized);
+      return this.withTrace(args, use, themselves);
+    }
   }
 
   refresh(): void {
@@ -112,112 +107,120 @@ export class TraceCache {
   verify(): void {
     if (this.#latest === undefined) return;
     const { variant, among } = this.#latest;
-    if (variant.checkedAt === variant.calls || variant.refreshes !== this.#refreshes || !holds(variant)) return;
-    const difference = this.#staleness(variant);
+    if (variant.checkedAt === variant.calls || variant.refreshes !== this.#refreshes || !variant.holds()) return;
+    const difference = variant.staleness();
     variant.checkedAt = variant.calls;
     if (difference === undefined) return;
-    among.splice(among.indexOf(variant), 1);
+    drop(variant, among);
     throw new NodegradError(
       "STALE_TRACE",
-      this.#where,
+      this.#traceable.where,
       `the function depends on a JavaScript value that has changed since it was traced: ${difference}. Calls ` +
         "since then used the old value. Pass it as an argument, or keep it in a tensor and assign() to that.",
     );
   }
 
+  /** Only for signatures that name no object, and so mean the same in another process, and no text of the user's. */
+  histories(): SizeHistories {
+    const lasting = [...this.#families].filter(([signature]) => !/[@#]|[:,[]"[^"]*"[,\]}]/.test(signature));
+    return Object.fromEntries(lasting.map(([signature, { history }]) => [signature, history]));
+  }
+
+  loadHistories(histories: SizeHistories): void {
+    for (const family of this.#families.values()) family.history = emptyHistory();
+    for (const [signature, history] of Object.entries(histories))
+      this.#familyOf(signature).history = structuredClone(history);
+  }
+
+  #callWith(args: unknown[], standsIn: Call["standsIn"]): Call {
+    const [leaves, sizes, batch]: [Leaves, number[], number[]] = [[], [], []];
+    const signature = treeKey(args, (leaf) => {
+      if (typeof leaf === "number") {
+        leaves.push(leaf);
+        return numberKey(leaf);
+      }
+      if (ArrayBuffer.isView(leaf))
+        throw new NodegradError(
+          "INVALID_ARGUMENT",
+          this.#traceable.where,
+          `got ${describe(leaf)}. Wrap it with tensor().`,
+        );
+      if (!(leaf instanceof Tensor)) return identityKey(leaf);
+      const view = viewOf(leaf);
+      if (!standsIn(leaf)) return `@${view.identity}`;
+      leaves.push(view);
+      if (view.shape.length > 0) batch.push(sizes.length);
+      sizes.push(...leaf.shape);
+      return `${view.dtype}/${view.shape.length}${view.storage.gpuBuffer ? view.device : ""}${formatQuantization(view.quantization)}`;
+    });
+    return { args, family: this.#familyOf(signature), leaves, sizes, batch, standsIn };
+  }
+
+  #familyOf(signature: string): Family {
+    return used(this.#families, signature, () => ({ history: emptyHistory(), variants: new Map() }));
+  }
+
+  #variantFor(
+    call: Call,
+    pattern: SizePattern,
+  ): { variant: Variant; among: Variant[]; pattern: SizePattern; sizes?: Sizes } {
+    const { family } = call;
+    const among = used(family.variants, pattern.key, () => []);
+    const key = pattern.axes.length > 0 ? `${pattern.key} ${call.sizes}` : undefined;
+    if (key && family.latest?.key !== key) family.latest = { key, sizes: sizesIn(pattern, call.sizes) };
+    const sizes = key ? family.latest?.sizes : undefined;
+    const known = this.#validAmong(among, sizes);
+    if (known) return { variant: known, among, pattern, sizes };
+
+    const isLeaf = (leaf: unknown): leaf is Tensor | number =>
+      typeof leaf === "number" || (leaf instanceof Tensor && call.standsIn(leaf));
+    const args = mapTree(call.args, (leaf) => (isLeaf(leaf) ? new StandIn(leaf) : leaf)) as unknown[];
+    const guards = new SizeGuards();
+    let variant: Variant | undefined;
+    try {
+      variant = new Variant(this.#traceable, { args, sizes: call.sizes, pattern }, guards);
+    } catch (error) {
+      if (sizes === undefined) throw error;
+    }
+    if (variant && guards.specialized.size === 0 && !guards.hasEmptyValue) {
+      variant.refreshes = this.#refreshes;
+      if (among.unshift(variant) > MOST_VARIANTS) among.pop();
+      return { variant, among, pattern, sizes };
+    }
+    if (variant && !guards.hasEmptyValue) {
+      pin(family.history, pattern, guards.specialized);
+      return this.#variantFor(call, patternFor(family.history, call.sizes, call.batch));
+    }
+    // Either the function needs numbers, or the call is wrong. A trace with numbers tells which, and its error names them.
+    const found = this.#variantFor(call, fixedPattern(call.sizes));
+    if (guards.hasEmptyValue) return found;
+    if (guards.specialized.size > 0) pin(family.history, pattern, guards.specialized);
+    else refuse(family.history, pattern);
+    return found;
+  }
+
   /** One that a refresh has outdated is dropped without an error, since no call has used it since. */
-  #validAmong(variants: Variant[]): Variant | undefined {
-    const variant = variants.find(holds);
+  #validAmong(variants: Variant[], sizes: Sizes | undefined): Variant | undefined {
+    const variant = variants.find((each) => (!sizes || each.sizeGuards.hold(sizes)) && each.holds());
     if (variant === undefined || variant.refreshes === this.#refreshes) return variant;
-    if (this.#staleness(variant) === undefined) {
+    if (variant.staleness() === undefined) {
       [variant.refreshes, variant.checkedAt] = [this.#refreshes, variant.calls + 1];
       return variant;
     }
-    variants.splice(variants.indexOf(variant), 1);
-    return this.#validAmong(variants);
-  }
-
-  #leafKey(leaf: unknown, standsIn: (leaf: Tensor) => boolean, leaves: Leaves): string {
-    if (typeof leaf === "number") {
-      leaves.push(leaf);
-      return numberKey(leaf);
-    }
-    if (ArrayBuffer.isView(leaf)) {
-      throw new NodegradError("INVALID_ARGUMENT", this.#where, `got ${describe(leaf)}. Wrap it with tensor().`);
-    }
-    if (!(leaf instanceof Tensor)) return identityKey(leaf);
-    const view = viewOf(leaf);
-    if (!standsIn(leaf)) return `@${view.identity}`;
-    leaves.push(view);
-    return `${view.dtype}[${view.shape}]${view.storage.cell ? view.device : ""}${formatQuantization(view.quantization)}`;
-  }
-
-  #variantsOf(signature: string): Variant[] {
-    const variants = this.#signatures.get(signature) ?? [];
-    this.#signatures.delete(signature);
-    this.#signatures.set(signature, variants);
-    if (this.#signatures.size > MOST_SIGNATURES)
-      this.#signatures.delete(this.#signatures.keys().next().value as string);
-    return variants;
-  }
-
-  /** Tracing holds up the event loop, so this leaves out the second half where it can. */
-  #staleness({ args, recording, observed }: Variant): string | undefined {
-    if (observed === undefined) return recording.differenceFrom(this.#trace(args).recording);
-    const { trace, staged } = this.#begin(args);
-    return observed.differenceFrom(new Recording(this.#where, trace, staged.observed));
-  }
-
-  #begin(args: unknown[]): { trace: Trace; staged: Staged<unknown>; standIns: View[] } {
-    const [trace, standIns] = [new Trace("compile"), [] as View[]];
-    const hold = (leaf: unknown): unknown => {
-      if (!(leaf instanceof StandIn)) return leaf;
-      const [{ like }, source] = [leaf, { argument: standIns.length }];
-      if (typeof like === "number") standIns.push(trace.hold(numberInput(like, source), cpuDevice()));
-      else standIns.push(trace.hold(input(like, source), like.device).quantizedAs(like.quantization));
-      return wrap(standIns[source.argument]);
-    };
-    const traced = mapTree(args, hold) as unknown[];
-    return { trace, standIns, staged: withTrace(trace, () => this.#fn(...traced)) };
-  }
-
-  #trace(args: unknown[], isRepeat = false): Variant {
-    const { trace, staged, standIns } = this.#begin(args);
-    const observed = staged.finish && new Recording(this.#where, trace, staged.observed);
-    trace.ranUserCode = false;
-    const result = staged.finish ? withTrace(trace, staged.finish) : staged.observed;
-
-    // A tensor that the function made and assigned to is either a local, or state made on first use. A second
-    // trace tells which: the state is then a captured tensor like any other.
-    const madeAndAssigned = [...trace.written].some((storage) => !storage.isTraced && trace.made(storage));
-    if (madeAndAssigned && !isRepeat) return this.#trace(args, true);
-    const [moves, device] = [moveCount(), defaultDevice()];
-    return {
-      args,
-      recording: new Recording(this.#where, trace, result, this.#options),
-      observed: trace.ranUserCode ? undefined : observed,
-      guards: [() => moveCount() === moves && defaultDevice() === device, ...trace.guards],
-      needsIdentity: identityRule(trace, standIns),
-      refusal: trace.refusal,
-      calls: 0,
-      checkedAt: 1,
-      refreshes: this.#refreshes,
-    };
+    drop(variant, variants);
+    return this.#validAmong(variants, sizes);
   }
 }
 
-function holds({ guards }: Variant): boolean {
-  return guards.every((guard) => guard());
+function drop(variant: Variant, among: Variant[]): void {
+  if (among.includes(variant)) among.splice(among.indexOf(variant), 1);
 }
 
-function identityRule({ written, watched, captured }: Trace, standIns: readonly View[]): Variant["needsIdentity"] {
-  const special = new Set([...written, ...watched].filter(({ isTraced }) => !isTraced));
-  const roles = standIns.map(({ storage }) => ({ isWritten: written.has(storage), isWatched: watched.has(storage) }));
-  return (position, leaves) => {
-    const { storage } = leaves[position] as View;
-    if (roles[position].isWritten || special.has(storage)) return true;
-    const isTwin = (other: View | number, index: number): boolean =>
-      index !== position && (other as View).storage === storage;
-    return roles[position].isWatched && (captured.has(storage) || leaves.some(isTwin));
-  };
+/** Looks up or makes an entry of a map that keeps the most recently used. */
+function used<T>(entries: Map<string, T>, key: string, make: () => T): T {
+  const entry = entries.get(key) ?? make();
+  entries.delete(key);
+  entries.set(key, entry);
+  if (entries.size > MOST_KEYS) entries.delete(entries.keys().next().value as string);
+  return entry;
 }

@@ -25,6 +25,7 @@ export async function saveCheckpoint(
       optimizer: values,
       random: run.random ?? learner.objective.random.use(readRandom),
       scriptOptions: learner.scriptOptions.declared,
+      sizes: learner.objective.executables.map((executable) => executable.sizeHistories()),
       goodSteps: learner.policy.goodSteps,
       movesScale: learner.policy.movesScale,
       position: run.position,
@@ -55,6 +56,9 @@ export async function restoreCheckpoint(where: string, learner: Learner, folder:
   learner.objective.random.use(() => writeRandom(state.random));
   learner.policy.goodSteps = state.goodSteps;
   if (!state.movesScale) learner.policy.startScale();
+  const { executables } = learner.objective;
+  if (state.sizes?.length === executables.length)
+    for (const [index, executable] of executables.entries()) executable.loadSizeHistories(state.sizes[index]);
   commit();
   return { position: state.position, best: tensors.best.size > 0 ? tensors.best : undefined };
 }

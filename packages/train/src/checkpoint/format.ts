@@ -5,7 +5,7 @@ import { basename, join } from "node:path";
 import { writeAtomically } from "@nodegrad/base/internal";
 import type { OptimizerValues } from "@nodegrad/optimizers";
 import { loadSafetensors, NodegradError, type Tensor } from "@nodegrad/tensor";
-import { encodeSafetensors } from "@nodegrad/tensor/internal";
+import { encodeSafetensors, type SizeHistories } from "@nodegrad/tensor/internal";
 import type { Position } from "../fit/position.js";
 import { fromJson, toJson } from "../json.js";
 import { checkpointsIn } from "./folder.js";
@@ -22,6 +22,8 @@ export interface Checkpoint {
     readonly optimizer: OptimizerValues;
     /** Not in version 1. */
     readonly scriptOptions?: readonly Declared[];
+    /** For each of the Trainer's executables. Not in version 1. */
+    readonly sizes?: readonly SizeHistories[];
     readonly random: readonly number[];
     /** Since the loss scale last changed. */
     readonly goodSteps: number;

@@ -1,7 +1,6 @@
 // A loss is rarely a mean over samples. Cross-entropy divides by the labels that count, and a perplexity is a function
 // of that. Here a scalar is taken apart into sums that add up over batches, and a formula that joins them again.
 import {
-  countOf,
   countOp,
   dimensionOp,
   isFloat,
@@ -60,7 +59,7 @@ function constantOf(value: Value): number | undefined {
 function isSum(value: Value): boolean {
   const inner = stripped(value);
   return (
-    sumOp.matches(inner) || (inner.rank > 0 && countOf(inner.shape) === 1 && !["max", "min"].includes(inner.op.name))
+    sumOp.matches(inner) || (inner.rank > 0 && sizeOf(inner.shape) === 1 && !["max", "min"].includes(inner.op.name))
   );
 }
 
@@ -87,7 +86,7 @@ export class Formulas {
   /** Undefined for a scalar with no mean in it, which can only be averaged as it is. */
   of(scalar: Value): { formula: Formula; terms: Value[] } | undefined {
     const isScalarOp = (node: Value): boolean => isTransparent(node) || Object.hasOwn(FUNCTIONS, node.op.name);
-    const isSmall = (node: Value): boolean => countOf(node.shape) === 1 && isScalarOp(node);
+    const isSmall = (node: Value): boolean => sizeOf(node.shape) === 1 && isScalarOp(node);
     if (topologicalOrder([scalar], isSmall).length > MOST_NODES) return undefined;
     const terms: Value[] = [];
     let budget = MOST_NODES;
@@ -146,7 +145,7 @@ export function countsIn(loss: Value): Value[] {
   const [formulas, learned] = [new Formulas([loss]), reachedBy("parameter", [loss])];
   const counts = topologicalOrder([loss]).flatMap((node) => {
     if (countOp.matches(node)) return [node];
-    if (!ops.div.matches(node) || countOf(node.shape) !== 1 || formulas.sumsIn(node.inputs[0]).length === 0) return [];
+    if (!ops.div.matches(node) || sizeOf(node.shape) !== 1 || formulas.sumsIn(node.inputs[0]).length === 0) return [];
     const sums = formulas.sumsIn(node.inputs[1]);
     return sums.length === 1 && !learned.has(sums[0]) ? sums : [];
   });

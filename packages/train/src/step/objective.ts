@@ -1,13 +1,6 @@
 import { describe, isRecord } from "@nodegrad/base/internal";
-import {
-  commonDType,
-  countOf,
-  formatType,
-  narrowProducts,
-  ops,
-  type Value,
-  withOrigin,
-} from "@nodegrad/graph/internal";
+import { narrowProducts } from "@nodegrad/graph/compiler";
+import { commonDType, countOf, formatType, ops, type Value, withOrigin } from "@nodegrad/graph/internal";
 import { inMode } from "@nodegrad/layers/internal";
 import { Adam, AdamW, type Optimizer, RMSprop, SGD } from "@nodegrad/optimizers";
 import { NodegradError, type SelectedRows, Tensor, type Trainable } from "@nodegrad/tensor";
@@ -51,7 +44,10 @@ export class Objective {
   readonly optimizer: Optimizer;
   readonly random: RandomGenerator = new RandomGenerator();
   /** All that `compile` has made. */
-  readonly executables: Pick<Executable<never, unknown>, "refresh" | "verify">[] = [];
+  readonly executables: Pick<
+    Executable<never, unknown>,
+    "refresh" | "verify" | "sizeHistories" | "loadSizeHistories"
+  >[] = [];
   readonly #parts: ObjectiveParts;
 
   constructor(parts: ObjectiveParts) {

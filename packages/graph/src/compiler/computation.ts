@@ -1,0 +1,23 @@
+import type { Value } from "../ir/value.js";
+
+/** A new value for one of the graph's inputs. */
+export interface Write {
+  readonly target: Value;
+  readonly value: Value;
+}
+
+/**
+ * By default, assignments wait for the graph's checks. "approved" ones also wait for the caller, who has seen the
+ * outputs. "speculative" ones need not wait at all, since the caller throws them away if a check fails.
+ */
+export type WritePolicy = "approved" | "speculative";
+
+/** What a traced function does: it gives outputs, and assigns to some of its inputs. */
+export interface Computation {
+  readonly inputs: readonly Value[];
+  readonly outputs: readonly Value[];
+  readonly writes: readonly Write[];
+  readonly writePolicy?: WritePolicy;
+  /** The inputs that probably have samples along axis 0. */
+  readonly batched?: readonly Value[];
+}

@@ -1,0 +1,114 @@
+import { defineComposite } from "../../autodiff/composite.js";
+import type { Value } from "../../ir/value.js";
+import { addDims } from "../../types/dim.js";
+import { isFloat } from "../../types/dtypes.js";
+import { formatShape, sameShape, shapeMismatch, sizeOf } from "../../types/shape.js";
+import { sized } from "../core/markers.js";
+import { asDType, promote, requireFloat } from "../core/promotion.js";
+import { add, div, mul } from "../elementwise/arithmetic.js";
+import { cast } from "../elementwise/cast.js";
+import { equal, logicalAnd, notEqual, where } from "../elementwise/compare.js";
+import { neg } from "../elementwise/unary.js";
+import { squeeze, unsqueeze } from "../movement/arrange.js";
+import { checkedIndices, gatherOp, requireIntegers, selectOp } from "../movement/indexing.js";
+import { reshape } from "../movement/reshape.js";
+import { sum } from "../reductions/reduce.js";
+import { logSoftmax } from "../reductions/softmax.js";
+import { checkedProbabilities } from "./pointwise.js";
+import { type Reduction, reduceLosses } from "./reduction.js";
+
+export interface CrossEntropySettings {
+  readonly reduction: Reduction;
+  readonly ignoreIndex: number;
+  readonly labelSmoothing: number;
+}
+
+/** One loss for each position, and what their mean divides by. */
+interface Losses {
+  readonly losses: Value;
+  readonly count: Value;
+}
+
+const NAME = "crossEntropy";
+
+/** For logits [N, C, …], and class ids [N, …] or probabilities [N, C, …]. The classes' weights are [C]. */
+export function crossEntropy(logits: Value, targets: Value, settings: CrossEntropySettings, weight?: Value): Value {
+  const areProbabilities = isFloat(targets.dtype) && sameShape(targets.shape, logits.shape);
+  if (logits.rank < 2 || !(areProbabilities || sameShape(targets.shape, logits.shape.toSpliced(1, 1)))) {
+    const problem = `got logits ${formatShape(logits.shape)} and labels ${formatShape(targets.shape)}, but takes logits [N, classes, …] with class ids [N, …] or with float probabilities of the logits' shape.`;
+    const classesLast = logits.rank > 2 && sameShape(targets.shape, logits.shape.slice(0, -1));
+    const advice = classesLast
+      ? " If the classes are last, pass logits.reshape([-1, classes]) and labels.flatten()."
+      : "";
+    throw shapeMismatch(NAME, problem + advice, logits.shape, targets.shape);
+  }
+  requireFloat(NAME, "the logits", logits);
+  if (weight && !sameShape(weight.shape, [logits.shape[1]])) {
+    const problem = `the weight is ${formatShape(weight.shape)}, but the logits ${formatShape(logits.shape)} need one for each class: [${logits.shape[1]}].`;
+    throw shapeMismatch(NAME, problem);
+  }
+  const [scores] = promote(NAME, [logits, ...(weight ? [weight] : []), ...(areProbabilities ? [targets] : [])]);
+  const against = areProbabilities ? againstProbabilities : againstLabels;
+  const { losses, count } = against(scores, targets, settings, weight && cast(weight, scores.dtype));
+  // With every label ignored the mean is 0, where PyTorch gives NaN.
+  return reduceLosses(losses, settings.reduction, count);
+}
+
+/** Σ w[c] x[c], over axis 1. */
+function sumOverClasses(x: Value, weight: Value | undefined): Value {
+  const layout = x.shape.map((dim, axis) => (axis === 1 ? dim : 1));
+  return sum(weight ? mul(x, reshape(weight, layout)) : x, 1);
+}
+
+/** -(1 - ε) w[y] log p[y] - ε/C Σ w[c] log p[c], or 0 where a label does not count. The ids are all in range. */
+const labelLossOp = defineComposite<{ readonly labelSmoothing: number }>({
+  name: "softmaxCrossEntropy",
+  infer: ([logits, ids]) => [{ shape: ids.shape, dtype: logits.dtype }],
+  decompose: ([logits, ids, counts, weight], { labelSmoothing }) => {
+    const logs = logSoftmax(logits, 1);
+    const picked = squeeze(gatherOp([logs, unsqueeze(ids, 1)], 1), 1);
+    let likelihood = weight ? mul(picked, selectOp([weight, ids], 0)) : picked;
+    if (labelSmoothing > 0) {
+      const spread = div(sumOverClasses(logs, weight), logs.shape[1]);
+      likelihood = add(mul(likelihood, 1 - labelSmoothing), mul(spread, labelSmoothing));
+    }
+    return [where(counts, neg(likelihood), 0)];
+  },
+});
+
+/** A label counts by its weight. */
+function againstLabels(
+  logits: Value,
+  labels: Value,
+  settings: CrossEntropySettings,
+  weight: Value | undefined,
+): Losses {
+  const { ignoreIndex, labelSmoothing } = settings;
+  const classes = logits.shape[1];
+  const given = requireIntegers(NAME, "the labels", labels);
+  const counts = notEqual(given, ignoreIndex);
+  const problem = sized`label {value} at position {position} is outside the ${classes} classes (0 to ${addDims(classes, -1)}).`;
+  const ids = checkedIndices(NAME, where(counts, given, 0), classes, problem);
+  return {
+    losses: labelLossOp([logits, ids, counts, ...(weight ? [weight] : [])], { labelSmoothing })[0],
+    count: sum(weight ? where(counts, selectOp([weight, ids], 0), 0) : cast(counts, logits.dtype)),
+  };
+}
+
+/** -Σ w[c] ((1 - ε) q[c] + ε/C) log p[c]. As in PyTorch, every position counts once, whatever the weights. */
+function againstProbabilities(
+  logits: Value,
+  targets: Value,
+  { labelSmoothing }: CrossEntropySettings,
+  weight: Value | undefined,
+): Losses {
+  const logs = logSoftmax(logits, 1);
+  const advice = "Class ids need an integer dtype, and one axis fewer than the logits.";
+  const given = checkedProbabilities(NAME, cast(targets, logs.dtype), advice);
+  const floor = div(labelSmoothing, asDType(NAME, logs.shape[1], logs.dtype));
+  const shares = labelSmoothing > 0 ? add(mul(given, 1 - labelSmoothing), floor) : given;
+  // A class that is masked with -Infinity and has no share adds 0, and not NaN.
+  const masked = logicalAnd(equal(logs, Number.NEGATIVE_INFINITY), equal(shares, 0));
+  const losses = neg(sumOverClasses(mul(where(masked, 0, logs), shares), weight));
+  return { losses, count: asDType(NAME, sizeOf(losses.shape), logs.dtype) };
+}

@@ -1,0 +1,106 @@
+import type { Device } from "@nodegrad/device";
+import {
+  type Backend,
+  type Computation,
+  CUDA,
+  PLAIN_CPU,
+  planComputation,
+  tunedCpu,
+  WEBGPU,
+} from "@nodegrad/graph/compiler";
+import type { Value } from "@nodegrad/graph/internal";
+import { threadCount } from "@nodegrad/runtime";
+import { GpuProgram } from "../gpu/gpu-program.js";
+import { channelBlock } from "./channel-block.js";
+import { CpuProgram } from "./cpu-program.js";
+import type { Program } from "./program.js";
+import { ProgramCache } from "./program-cache.js";
+import { SharedUpdates } from "./shared-update.js";
+import type { StageOptions } from "./stage.js";
+
+export interface ExecutionSettings {
+  /** Our own fast lowerings. */
+  readonly tuned: boolean;
+  /** Among those, the ones that need the processor's blocked convolution. */
+  readonly blocked: boolean;
+  /** The runtime's graph optimizer. */
+  readonly optimize: boolean;
+  /** Native memory that cached programs may hold. Weights and activations are not theirs, and do not count. */
+  readonly cacheBytes?: number;
+  /** Shard every batch into this many, where that is valid, however little it pays. */
+  readonly shards?: number;
+  /** Divide a graph with more nodes than this into segments. */
+  readonly mostNodes?: number;
+  /** Sees each computation before it is planned, so that it can be planned for another target as well. */
+  readonly onCompile?: (computation: Computation) => void;
+  readonly profiling?: { nameOf(value: Value): string } & Pick<StageOptions, "profileTo">;
+}
+
+export type CompileOptions = Partial<Pick<StageOptions, "singleOp" | "oneThread">>;
+
+/** Compiled programs, and the settings that all of them were compiled under. */
+export class ExecutionContext {
+  readonly settings: ExecutionSettings;
+  readonly cache: ProgramCache;
+  readonly #updates = new SharedUpdates();
+
+  constructor(settings: Partial<ExecutionSettings> = {}) {
+    this.settings = { tuned: true, blocked: true, optimize: true, ...settings };
+    this.cache = new ProgramCache(settings.cacheBytes);
+  }
+
+  backendFor({ kind }: Device, { singleOp, oneThread }: CompileOptions = {}): Backend {
+    const { tuned, blocked, shards, mostNodes } = this.settings;
+    if (kind !== "cpu") return kind === "cuda" ? CUDA : WEBGPU;
+    const threads = oneThread || singleOp ? undefined : threadCount();
+    return tuned
+      ? tunedCpu({ threads, shards, mostNodes, channelBlock: blocked ? channelBlock : undefined })
+      : PLAIN_CPU;
+  }
+
+  /** Compiled on first use. Run it at once, or lease it from the cache. */
+  programFor(graphKey: string, device: Device, options: CompileOptions, build: () => Computation): Program {
+    const { singleOp = false, oneThread } = options;
+    const key = device.kind === "cpu" && !oneThread ? graphKey : `${device} ${oneThread} ${graphKey}`;
+    const known = this.cache.get(key);
+    if (known) return known;
+    const [computation, { onCompile, optimize, profiling }] = [build(), this.settings];
+    onCompile?.(computation);
+    const plan = planComputation(computation, this.backendFor(device, options), profiling?.nameOf);
+    const stages = { optimize, singleOp, oneThread, profileTo: profiling?.profileTo };
+    return this.cache.add(
+      key,
+      device.kind === "cpu" ? new CpuProgram(plan, stages, this.#updates) : new GpuProgram(plan, stages, device),
+    );
+  }
+}
+
+let current: ExecutionContext | undefined;
+
+/** The thread's. */
+export function currentContext(): ExecutionContext {
+  current ??= new ExecutionContext();
+  return current;
+}
+
+/** Runs `body` on programs of its own, which are released afterwards. */
+export function withContext<T>(settings: Partial<ExecutionSettings>, body: () => T): T {
+  const [outer, own] = [currentContext(), new ExecutionContext(settings)];
+  current = own;
+  try {
+    return body();
+  } finally {
+    current = outer;
+    own.cache.close();
+  }
+}
+
+/** Gives the thread a new context, for comparing the fast paths with the plain ones. */
+export function configureExecution(settings: Partial<ExecutionSettings> = {}): void {
+  current?.cache.close();
+  current = new ExecutionContext(settings);
+}
+
+export function cacheStatistics(): ReturnType<ProgramCache["statistics"]> {
+  return currentContext().cache.statistics();
+}

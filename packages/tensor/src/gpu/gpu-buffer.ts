@@ -1,0 +1,87 @@
+import type { Device } from "@nodegrad/device";
+import { type Gpu, Memory, type Region } from "@nodegrad/runtime";
+import { allocateBytes, DeviceMemory } from "@nodegrad/runtime/internal";
+import { type Residency, residencyOf } from "./residency.js";
+
+/**
+ * The bytes of a storage on a GPU. They may wait on the host: before the first upload, or after the GPU's
+ * `Residency` has made room. Nothing writes into them; an assignment gives the buffer other memory.
+ */
+export class GpuBuffer {
+  readonly device: Device;
+  readonly byteLength: number;
+  readonly #residency: Residency;
+  #memory: Memory | DeviceMemory;
+  #wasRead = false;
+
+  /** Takes the memory over. */
+  constructor(device: Device, memory: Memory | DeviceMemory) {
+    this.device = device;
+    this.byteLength = memory.byteLength;
+    this.#residency = residencyOf(device);
+    this.#memory = memory;
+    if (memory.gpu) this.#residency.touch(this, false);
+  }
+
+  /** The bytes, if they are on the host now. */
+  get waiting(): Uint8Array | undefined {
+    return this.#memory.gpu ? undefined : this.#memory.bytes;
+  }
+
+  /** What a session reads. A batch is read once, so only a second read earns a place on the GPU. */
+  region(): Region {
+    if (this.#memory.gpu) this.#residency.touch(this, false);
+    else if (this.#wasRead) this.upload(true);
+    this.#wasRead = true;
+    return this.#memory;
+  }
+
+  upload(lasting: boolean): void {
+    const host = this.#memory;
+    if (host.gpu || this.byteLength === 0) return;
+    const memory = new DeviceMemory(this.device as Gpu, this.byteLength);
+    try {
+      memory.upload(host);
+    } catch (error) {
+      memory.release();
+      throw error;
+    }
+    this.#memory = memory;
+    this.#residency.touch(this, lasting);
+  }
+
+  readInto(target: Memory): void {
+    if (this.#memory.gpu) this.#memory.download(target);
+    else target.bytes.set(this.#memory.bytes);
+  }
+
+  spill(): void {
+    const host = hostMemory(this.byteLength);
+    this.readInto(host);
+    this.replace(host);
+    this.#wasRead = true;
+  }
+
+  /** Takes over other memory of the same length, and frees its own. */
+  replace(memory: Memory | DeviceMemory): void {
+    this.release();
+    this.#memory = memory;
+    if (memory.gpu) this.#residency.touch(this, true);
+  }
+
+  /** Moves the contents of a buffer that nobody will use again into this one. */
+  takeFrom(other: GpuBuffer): void {
+    other.#residency.forget(other);
+    this.replace(other.#memory);
+    other.#memory = hostMemory(0);
+  }
+
+  release(): void {
+    this.#residency.forget(this);
+    if (this.#memory.gpu) this.#memory.release();
+  }
+}
+
+export function hostMemory(byteLength: number): Memory {
+  return new Memory(new Uint8Array(allocateBytes("copyTo", byteLength)));
+}
