@@ -99,6 +99,8 @@ export class Value<A = unknown> implements TensorType {
   readonly dtype: DType;
   /** If it has several results, which `resultsOf` gives. It is then no tensor itself. */
   readonly results: readonly TensorType[] | undefined;
+  /** For `topologicalOrder` alone, which would spend most of its time on a set of the values that it has seen. */
+  lastWalk = 0;
 
   constructor(op: Op<A>, inputs: readonly Value[], attributes: A) {
     const complex = op.takesComplex ? undefined : inputs.find(({ dtype }) => DTYPES[dtype].part);

@@ -1,40 +1,44 @@
 import { withOrigin } from "./origin.js";
 import type { Value } from "./value.js";
 
+let walks = 0;
+
 /**
  * The roots and what they reach, each after its inputs, in an order that depends on structure alone.
  * The inputs of a value that `enter` declines are not visited. There is no recursion, as graphs can be deep.
  */
 export function topologicalOrder(roots: readonly Value[], enter?: (value: Value) => boolean): Value[] {
-  const order: Value[] = [];
-  const seen = new Set<Value>();
-  const stack: { readonly value: Value; next: number }[] = [];
+  const walk = ++walks;
+  const [order, stack, nexts]: [Value[], Value[], number[]] = [[], [], []];
   const visit = (value: Value): void => {
-    if (seen.has(value)) return;
-    seen.add(value);
-    stack.push({ value, next: enter === undefined || enter(value) ? 0 : value.inputs.length });
+    if (value.lastWalk === walk) return;
+    value.lastWalk = walk;
+    stack.push(value);
+    nexts.push(enter === undefined || enter(value) ? 0 : value.inputs.length);
   };
   for (const root of roots) {
     visit(root);
-    while (stack.length > 0) {
-      const top = stack[stack.length - 1];
-      if (top.next < top.value.inputs.length) {
-        visit(top.value.inputs[top.next++]);
+    for (let top = stack.length - 1; top >= 0; top = stack.length - 1) {
+      const value = stack[top];
+      if (nexts[top] < value.inputs.length) {
+        visit(value.inputs[nexts[top]++]);
       } else {
-        order.push(top.value);
+        order.push(value);
         stack.pop();
+        nexts.pop();
       }
     }
   }
+  if (walks !== walk) throw new Error("A graph was walked from inside another walk.");
   return order;
 }
 
 /** How often each value is read, by a node or as a root. */
 export function useCounts(roots: readonly Value[]): Map<Value, number> {
   const uses = new Map<Value, number>();
-  for (const value of [...roots, ...topologicalOrder(roots).flatMap(({ inputs }) => inputs)]) {
-    uses.set(value, (uses.get(value) ?? 0) + 1);
-  }
+  const count = (value: Value): unknown => uses.set(value, (uses.get(value) ?? 0) + 1);
+  roots.forEach(count);
+  for (const { inputs } of topologicalOrder(roots)) inputs.forEach(count);
   return uses;
 }
 
@@ -46,11 +50,12 @@ export function rewrite(
 ): Value[] {
   const replaced = new Map<Value, Value>();
   const current = (value: Value): Value => replaced.get(value) ?? value;
+  const isReplaced = (value: Value): boolean => replaced.has(value);
   for (const node of topologicalOrder(roots, enter)) {
-    replaced.set(
-      node,
-      withOrigin(node.origin, () => rule(node.withInputs(node.inputs.map(current)), node)),
+    const result = withOrigin(node.origin, () =>
+      rule(node.inputs.some(isReplaced) ? node.withInputs(node.inputs.map(current)) : node, node),
     );
+    if (result !== node) replaced.set(node, result);
   }
   return roots.map(current);
 }
