@@ -1,53 +1,23 @@
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setThreadCount } from "@nodegrad/runtime";
-import { inspectModel, loadPredictor, trainTable, trainText } from "@nodegrad/tasks";
+import { trainText } from "@nodegrad/tasks";
 import { expect, test } from "vitest";
 import { expectRejection } from "../../../test-support/expect.js";
 import { contentsOf, statesDuring } from "../../../test-support/files.js";
 import { temporaryFolder } from "../../../test-support/folder.js";
 import { FinishedRun } from "../dist/run/folder.js";
-import { customers } from "./customers.js";
+import { answerOf, modelIn, train } from "./small-run.js";
 import { writeEncoder } from "./tiny.js";
 
 setThreadCount(1);
 
-const DATA = customers(30);
-const train = (out, options = {}) => trainTable(DATA, { target: "churned", out, epochs: 1, ...options });
-const answerOf = async (out, input = DATA[0]) => JSON.stringify(await (await loadPredictor(out)).predict(input));
 const visible = (out) => Object.entries(contentsOf(out)).filter(([name]) => !name.startsWith("."));
-const modelIn = (out) => readFileSync(join(out, "model.onnx"), "latin1");
 
 function stopping() {
   const controller = new AbortController();
   return { signal: controller.signal, onEpoch: () => controller.abort(new Error("enough")) };
 }
-
-test("an overwrite that is killed at any moment leaves the old run or the new one, and can be resumed", async () => {
-  const out = temporaryFolder();
-  writeFileSync(join(out, "notes.txt"), "mine");
-  await train(out);
-  const [old, oldFiles] = [await answerOf(out), contentsOf(out)];
-  const states = await statesDuring(out, () => train(out, { target: "bill", overwrite: true }));
-  const [fresh, freshFiles] = [await answerOf(out), contentsOf(out)];
-  expect(Object.keys(freshFiles).filter((name) => /^\.|labels|notes/.test(name))).toEqual(["notes.txt"]);
-
-  const answers = [];
-  for (const state of states) {
-    answers.push(await answerOf(state));
-    const files = contentsOf(state);
-    const itsRun = [oldFiles, freshFiles].find((run) => run["model.onnx"] === files["model.onnx"]);
-    for (const name of itsRun ? ["labels.json", "preprocessing.json", "metrics.json"] : [])
-      expect(files[name], name).toBe(itsRun[name]);
-    expect(readFileSync((await inspectModel(state)).file, "latin1")).toBe(
-      (answers.at(-1) === old ? oldFiles : freshFiles)["model.onnx"],
-    );
-    if (state === states[0]) continue;
-    await train(state, { target: "bill", resume: true });
-    expect([modelIn(state), Object.keys(contentsOf(state))]).toEqual([modelIn(out), Object.keys(freshFiles)]);
-  }
-  expect(answers.filter((answer, index) => answer !== answers[index - 1])).toEqual([old, fresh]);
-});
 
 test("a first run that is killed, also before its first byte, can be resumed", async () => {
   const out = temporaryFolder();

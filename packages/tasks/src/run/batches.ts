@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import type { Device, Tensor } from "@nodegrad/tensor";
+import { compile, type Device, type Tensor } from "@nodegrad/tensor";
 import { permutation } from "@nodegrad/tensor/internal";
 import type { Batches } from "@nodegrad/train";
 import type { Settings } from "./options.js";
@@ -94,8 +94,10 @@ export async function* outputsOf(
   device: Device,
   forward: (batch: Batch) => Tensor,
 ): Outputs {
+  // Eager ops would each be compiled for every length.
+  const compiled = compile(forward);
   for await (const batch of inBatches(samples, size)) {
-    yield rowsOf(forward(onDevice(batch, device)));
+    yield rowsOf(compiled(onDevice(batch, device)));
     await setImmediate();
   }
 }

@@ -1,14 +1,12 @@
 import { setImmediate } from "node:timers/promises";
 import type { OnnxModule } from "@nodegrad/onnx";
 import { deviceOf, deviceOrDefault } from "@nodegrad/tensor/internal";
-import type { Batch } from "./batches.js";
+import { type Batch, onDevice, rowsOf } from "./batches.js";
 
-/** Each size is compiled once, so a batch is padded to this one, unless so few are left that they go singly. */
 const BATCH_SIZE = 16;
-const FEW = 3;
 const WINDOW = 64 * BATCH_SIZE;
 
-/** The model's output for each item. `batchOf` gets a batch's items, the last of which may be repeated. */
+/** The model's output for each item. */
 export async function outputRows<Item>(
   model: OnnxModule,
   items: readonly Item[],
@@ -19,12 +17,8 @@ export async function outputRows<Item>(
   const rows: Float32Array[] = [];
   while (rows.length < items.length) {
     if (rows.length > 0) await setImmediate();
-    const left = items.length - rows.length;
-    const size = left > FEW ? BATCH_SIZE : 1;
-    const batch = await batchOf(Array.from({ length: size }, (_, row) => items[rows.length + Math.min(row, left - 1)]));
-    const output = forward(Object.fromEntries(Object.entries(batch).map(([name, x]) => [name, x.copyTo(device)])));
-    const [data, width] = [output.copyTo("cpu").data() as Float32Array, output.size / size];
-    for (let row = 0; row < Math.min(size, left); row++) rows.push(data.slice(row * width, (row + 1) * width));
+    const batch = await batchOf(items.slice(rows.length, rows.length + BATCH_SIZE));
+    rows.push(...rowsOf(forward(onDevice(batch, device))));
   }
   return rows;
 }

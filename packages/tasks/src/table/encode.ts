@@ -76,10 +76,10 @@ export class EncodedRows {
     return this;
   }
 
-  /** [size, width] on the CPU. Rows beyond those asked for are zero. */
-  batch(rows: Int32Array, size = rows.length): Tensor {
+  /** [rows, width] on the CPU. */
+  batch(rows: Int32Array): Tensor {
     const [{ data, width }, features, sizes] = [this, this.#features, this.#sizes];
-    const inputs = new Float32Array(size * width);
+    const inputs = new Float32Array(rows.length * width);
     let to = 0;
     for (const row of rows) {
       let from = row * this.#slots;
@@ -93,6 +93,6 @@ export class EncodedRows {
         } else for (let left = sizes[index]; left > 0; left--) inputs[to++] = data[from++];
       }
     }
-    return tensor(inputs, { shape: [size, width], device: "cpu", copy: false });
+    return tensor(inputs, { shape: [rows.length, width], device: "cpu", copy: false });
   }
 }

@@ -51,6 +51,7 @@ export interface TextEncoder {
 }
 
 export const MODEL_FILE = "onnx/model.onnx";
+const EXAMPLE_LENGTH = 16;
 const TEXTS_AT_ONCE = 256;
 
 function inputsOf({ inputs }: OnnxModule, file: string): string[] {
@@ -102,7 +103,7 @@ export async function loadEncoder(
   let settings: Json = { ...stated, model_max_length: maxLength, padding_side: "right" };
   let tokens = await Tokens.open(source.folder, { definition, config: settings }, layout);
   await checkLength(source, folder, tokens);
-  const example = tokens.batch(await tokens.encode(["a", "a b c"]));
+  const example = tokens.batch(await tokens.encode(["a", "a b c"]), Math.min(EXAMPLE_LENGTH, maxLength));
   const probe = Object.fromEntries(Object.entries(example).map(([name, x]) => [name, x.copyTo(device)]));
   const probed = backbone.forward(probe);
   const { shape, dtype } = probed[hasOwn ? SENTENCE : STATES];

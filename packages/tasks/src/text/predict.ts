@@ -1,6 +1,6 @@
 import { checkOptions, invalidArgument, isRecord, NodegradError } from "@nodegrad/base/internal";
 import type { OnnxModule } from "@nodegrad/onnx";
-import type { Tensor } from "@nodegrad/tensor";
+import { compile, type Tensor } from "@nodegrad/tensor";
 import { TOKENIZER, TOKENIZER_CONFIG } from "../backbone/source.js";
 import { type OpenedRun, type PredictOptions, warnerOf } from "../prediction.js";
 import type { Prediction } from "../results.js";
@@ -54,6 +54,7 @@ export async function openTexts<Predicted extends Prediction>(
   const sides = run.version === 1 && { padding_side: "right", truncation_side: "right" };
   const layout = { maxLength, inputs, version: run.version };
   const tokens = await Tokens.open(run.folder, { definition, config: { ...config, ...sides } }, layout);
+  const forwards = new Map<number, (batch: Batch) => Tensor>();
 
   /** A text of no known role gets the default prompt, or else that of the documents. */
   function promptFor(role: Role | undefined, options: PredictOptions) {
@@ -79,7 +80,8 @@ export async function openTexts<Predicted extends Prediction>(
   }
 
   async function predictEncoded(encoded: readonly Encoded[], skipped: number): Promise<Predicted[]> {
-    const forward = (batch: Batch) => head.forward(batch, preprocessing, skipped);
+    const forward = forwards.get(skipped) ?? compile((batch: Batch) => head.forward(batch, preprocessing, skipped));
+    forwards.set(skipped, forward);
     const order = Array.from(encoded.keys()).sort((a, b) => encoded[a].ids.length - encoded[b].ids.length);
     const rows = await outputRows(model, order, (batch) => tokens.batch(batch.map((index) => encoded[index])), forward);
     const predictions = new Array<Predicted>(encoded.length);

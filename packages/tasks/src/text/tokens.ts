@@ -9,9 +9,6 @@ import type { TokenizerFiles } from "./tokenizer/files.js";
 
 export const INPUTS = ["input_ids", "attention_mask", "token_type_ids"];
 
-/** Each length is compiled once, so a batch is padded to one of these, or past them to a multiple of the last. */
-const BUCKETS = [16, 32, 48, 64, 96, 128, 192, 256];
-
 export interface Prompt {
   readonly text: string;
   /** How many tokens the pooling leaves out: none, or the prompt's and the special ones before it. */
@@ -71,13 +68,9 @@ export class Tokens {
     return { text, skipped: ids.length - (ids.at(-1) === this.#closing ? 1 : 0) };
   }
 
-  bucket(length: number): number {
-    const last = BUCKETS[BUCKETS.length - 1];
-    return Math.min(BUCKETS.find((bucket) => bucket >= length) ?? last * Math.ceil(length / last), this.maxLength);
-  }
-
-  batch(texts: readonly Encoded[]): Batch {
-    const length = this.bucket(texts.reduce((most, { ids }) => Math.max(most, ids.length), 0));
+  /** Padded to the longest text, or to `shortest` tokens. */
+  batch(texts: readonly Encoded[], shortest = 1): Batch {
+    const length = texts.reduce((most, { ids }) => Math.max(most, ids.length), shortest);
     const all = INPUTS.map(() => new BigInt64Array(texts.length * length));
     const [ids, mask, types] = all;
     ids.fill(this.#padding.id);

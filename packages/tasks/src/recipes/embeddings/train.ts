@@ -14,6 +14,7 @@ import { groupsOf } from "../../run/split.js";
 import { option, quotedList } from "../../run/words.js";
 import type { TableSource } from "../../table/read/read.js";
 import { type Body, excerpt, loadEncoder, Projected, tokenize } from "../../text/encoder.js";
+import { lengthGroup } from "../../text/lengths.js";
 import { checkEncoderOptions } from "../../text/options.js";
 import { isPooling, POOLINGS, SENTENCE } from "../../text/pooling.js";
 import type { Role } from "../../text/preprocessing.js";
@@ -57,10 +58,10 @@ export async function prepare(
   const { encoded, hash } = await tokenize(tokens, [...new Set(prompted)], context);
   const { ids: places } = groupsOf(prompted);
   const sideOf = (role: Role, first: number) => {
-    const bucket = (pair: number): number => tokens.bucket(encoded[places[first + pair]].ids.length);
+    const group = (pair: number): number => lengthGroup(encoded[places[first + pair]]);
     return {
       batch: (some: Int32Array): Batch => tokens.batch(Array.from(some, (pair) => encoded[places[first + pair]])),
-      compare: (a: number, b: number): number => bucket(a) - bucket(b),
+      compare: (a: number, b: number): number => group(a) - group(b),
       embed: (model: Body, inputs: Batch): Tensor => normalize(encoder.outputs(model, inputs, prompts[role])[SENTENCE]),
     };
   };

@@ -6,7 +6,7 @@ import { CLASS_COLUMNS, classPrediction, isLabels, LABELS_FILE } from "../../goa
 import { VALUE_COLUMNS } from "../../goals/regression.js";
 import { type OpenedRun, type PredictOptions, warnerOf } from "../../prediction.js";
 import type { Prediction } from "../../results.js";
-import { range } from "../../run/batches.js";
+import { range, rowsOf } from "../../run/batches.js";
 import { type FinishedRun, PREPROCESSING_FILE } from "../../run/folder.js";
 import { collected, type PredictionColumns } from "../../run/predict.js";
 import { grammarsForModel } from "../../table/cells/grammars.js";
@@ -19,8 +19,7 @@ import { TOTAL, withoutTotal } from "../../table/target.js";
 import { csvOf } from "../../table/write.js";
 
 const WHERE = "predict";
-/** Batches are padded to one of these, since each size is compiled once. */
-const BATCH_SIZES = [1, 16, 256];
+const BATCH_SIZE = 256;
 
 export async function open(run: FinishedRun, model: OnnxModule): Promise<OpenedRun> {
   const { features, target } = await run.json(PREPROCESSING_FILE, isPreprocessing);
@@ -42,14 +41,11 @@ export async function open(run: FinishedRun, model: OnnxModule): Promise<OpenedR
   const columns: PredictionColumns<Prediction> = labels ? CLASS_COLUMNS : VALUE_COLUMNS;
 
   async function* stream(encoded: EncodedRows, rows: Int32Array): AsyncIterable<Prediction> {
-    for (let done = 0; done < rows.length; ) {
+    for (let done = 0; done < rows.length; done += BATCH_SIZE) {
       if (done > 0) await setImmediate();
-      const size = BATCH_SIZES.find((size) => size >= rows.length - done) ?? Math.max(...BATCH_SIZES);
-      const batch = rows.subarray(done, done + size);
-      const [result] = Object.values(model.forward(encoded.batch(batch, size).copyTo(device)));
-      const data = (result.copyTo("cpu").data() as Float32Array).slice();
-      for (const place of batch.keys()) yield decode(data.subarray(place * outputs, (place + 1) * outputs));
-      done += size;
+      const batch = encoded.batch(rows.subarray(done, done + BATCH_SIZE));
+      const [output] = Object.values(model.forward(batch.copyTo(device)));
+      for (const row of rowsOf(output)) yield decode(row);
     }
   }
 

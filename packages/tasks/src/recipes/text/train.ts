@@ -15,6 +15,7 @@ import { findColumn } from "../../table/table.js";
 import { labelledParts } from "../../table/target.js";
 import { splitInTime } from "../../table/time.js";
 import { type Body, excerpt, loadEncoder, tokenize } from "../../text/encoder.js";
+import { lengthGroup } from "../../text/lengths.js";
 import { checkEncoderOptions } from "../../text/options.js";
 import { SENTENCE } from "../../text/pooling.js";
 import { readParts, textsOf } from "../../text/rows.js";
@@ -75,13 +76,13 @@ export async function prepare(
       return loaded.conventions.pooling === "model" ? normalize(vectors).mul(Math.sqrt(width)) : vectors;
     },
   };
-  const buckets = encoded.map(({ ids }) => tokens.bucket(ids.length));
+  const groups = encoded.map(lengthGroup);
   const classes = {
     count: labels.length,
     ids,
     split,
     batch: (samples: Int32Array) => tokens.batch(Array.from(samples, (sample) => encoded[sample])),
-    compare: (a: number, b: number) => buckets[a] - buckets[b],
+    compare: (a: number, b: number) => groups[a] - groups[b],
   };
   const mode = options.freeze ? "once" : "tuned";
   const { logits, ...job } = await classifierJob(encoder, classes, mode, context);
