@@ -35,6 +35,15 @@ test.each([
     [1230.61, 7, 8, 9, Number.NaN],
   ],
   [
+    [2, Number.NEGATIVE_INFINITY, "-nan", "EUR -", "($ -)", "- kg", "..", "(blank)", "n.d.", "1.#INF"],
+    [2, ...Array(9).fill(Number.NaN)],
+  ],
+  ...[["EUR1.50"], ["kr. 1,50"], ["Rs.1.5"], ["1.5 sq ft"], ["1.5 K"]].map((cells) => [cells, [1.5]]),
+  [
+    ["09.2024", "0000/00/00", "00/01/1900", "08.2024", "10.2024"],
+    [Date.UTC(2024, 8), Number.NaN, Number.NaN, Date.UTC(2024, 7), Date.UTC(2024, 9)],
+  ],
+  [
     ["1 year", "2 years"],
     [1, 2],
   ],

@@ -1,10 +1,12 @@
 import { DateTime, Duration } from "luxon";
 import type { Cell } from "../table.js";
-import type { Readings } from "./readings.js";
+import { isRead, type Readings } from "./readings.js";
 
 export const DAY = 86_400_000;
 const MINUTE = 60_000;
-const LONGEST = 64;
+const LONGEST = 80;
+/** A greater number of four digits is a serial number. */
+const LAST_YEAR = 2199;
 const MOST_REMEMBERED = 100_000;
 /** Given in full, since a program that shares Luxon may have changed its defaults. */
 const NEUTRAL = { zone: "utc", setZone: true, locale: "en-US", numberingSystem: "latn", outputCalendar: "gregory" };
@@ -13,7 +15,7 @@ const NEUTRAL = { zone: "utc", setZone: true, locale: "en-US", numberingSystem: 
 const DAYS = [
   ..."-/.".split("").map((mark) => `yyyy${mark}M${mark}d`),
   ...["yyyy", "yy"].flatMap((year) => [`d/M/${year}`, `M/d/${year}`, `d-M-${year}`, `M-d-${year}`]),
-  ...["d.M.yyyy", "dd.MM.yy", "yyyy-MM", "yyyy/MM", "M/yyyy", "MM-yyyy"],
+  ...["d.M.yyyy", "dd.MM.yy", "yyyy-MM", "yyyy/MM", "M/yyyy", "MM-yyyy", "MM.yyyy"],
   ...["MMM", "MMMM"].flatMap((month) =>
     ["d # yyyy", "d # yy", "# d yyyy", "yyyy # d", "# yyyy", "yyyy #", "#-yy"].map((form) => form.replace("#", month)),
   ),
@@ -24,6 +26,19 @@ const TIME =
   /(?:^|t|,?\s+)(\d\d?:\d\d)(?::(\d\d(?:[.,]\d+)?))?\s*(?:([ap])\.?m\.?)?\s*(?:z|utc|gmt)?([+-]\d\d:?(?:\d\d)?)?$/;
 const WEEKDAY = /^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,?\s+/;
 const HOURS_AND_MORE = /^(\d{2,4})(:[0-5]\d:[0-5]\d(?:\.\d+)?)$/;
+/** Other ways to write a date, and how each becomes one of the above. */
+const RESPELLINGS: readonly [RegExp, (...parts: string[]) => string][] = [
+  // A zone's name after its offset, as JavaScript, Java and Go write it.
+  [/([+-]\d\d:?\d\d|\dZ) ?(?:\(.+\)|\[.+\]|[A-Z]{3,5})$/, (_, offset) => offset],
+  // The year after the time, as C does.
+  [/ +(\d\d:\d\d:\d\d(?: UTC| [+-]\d{4})?) (\d{4})$/, (_, time, year) => ` ${year} ${time}`],
+  [/^(\d{4})年(\d\d?)月(?:(\d\d?)日)?/, (_, year, month, day = "1") => `${year}-${month}-${day}`],
+  [/^(\d{4})M(\d\d?)$/, (_, year, month) => `${year}-${month}-1`],
+  [/^Q([1-4])[-/ ]?(\d{4})$/, (_, quarter, year) => `${year}Q${quarter}`],
+  [/^(\d{4})[-/ ]?Q([1-4])$/, (_, year, quarter) => `${year}-${3 * Number(quarter) - 2}-1`],
+  [/^([a-z]{3,})(?:\/| ?['’])(\d\d)$/i, (_, month, year) => `${month}-${year}`],
+  [/^24:00$/, () => "24:00:00"],
+];
 
 /** The same for a format and the texts that may fit it, so that Luxon is asked about few. */
 function shapeOf(text: string): string {
@@ -101,7 +116,7 @@ function partsOf(cell: string): [day: string, time: number, offset: number] {
  * Milliseconds since 1970, with the day first and with the month first. A time without a zone is UTC, and one without
  * a day counts from midnight as written. `Date.parse` would find a date in "room 12", and move February 30 into March.
  */
-export function readDate(cell: Cell): number | Readings {
+export function readPlainDate(cell: Cell): number | Readings {
   if (typeof cell === "number" || cell.length > LONGEST || !/\d\d/.test(cell)) return Number.NaN;
   const long = HOURS_AND_MORE.exec(cell);
   if (long) return 60 * MINUTE * Number(long[1]) + partsOf(`0${long[2]}`)[1];
@@ -111,6 +126,17 @@ export function readDate(cell: Cell): number | Readings {
   return typeof day === "number" ? day + time - offset : [day[0] + time - offset, day[1] + time - offset];
 }
 
+function respelled(cell: string): string {
+  return RESPELLINGS.reduce((text, [form, plain]) => text.replace(form, plain), cell.trim());
+}
+
+export function readDate(cell: Cell): number | Readings {
+  const date = readPlainDate(cell);
+  if (isRead(date) || typeof cell === "number" || cell.length > LONGEST || !/\d\d/.test(cell)) return date;
+  const plain = respelled(cell);
+  return plain === cell ? date : readPlainDate(plain);
+}
+
 /** For a cell that `readDate` reads: whether it has no day. */
 export function isTimeAlone(cell: Cell): boolean {
   return /^\s*\d+:/.test(String(cell));
@@ -118,9 +144,7 @@ export function isTimeAlone(cell: Cell): boolean {
 
 /** For a cell that `readDate` reads: what its clock is ahead of UTC, in milliseconds. */
 export function offsetOf(cell: Cell): number {
-  return typeof cell === "string" && /[+-]\d\d:?\d*\s*$/.test(cell) && cell.includes(":") && !isTimeAlone(cell)
-    ? partsOf(cell)[2]
-    : 0;
+  return typeof cell === "string" && /:.*[+-]\d\d/.test(cell) && !isTimeAlone(cell) ? partsOf(respelled(cell))[2] : 0;
 }
 
 /**
@@ -136,10 +160,11 @@ export function readKnownDate(cell: Cell): number | Readings {
     ) ?? [];
   if (!digits) return readDate(cell);
   const value = Number(`${digits}.${fraction}`);
-  if (digits.length === 5) return 1000 * Math.round(((value - 25_569) * DAY) / 1000);
+  if (value > LAST_YEAR && value < 1e5 && value !== 9999 && digits.length <= 5)
+    return 1000 * Math.round(((value - 25_569) * DAY) / 1000);
   if (digits.length === 9 || digits.length === 10) return Math.round(1000 * value);
   if (!Number.isInteger(value)) return Number.NaN;
-  const compact = /^(1[89]\d\d|2[01]\d\d)(?:(0\d|1[0-2])(?:(\d\d)(?:(\d\d)(\d\d)(\d\d)?)?)?)?$/.exec(digits);
+  const compact = /^(1[89]\d\d|2[01]\d\d|[29]999)(?:(0\d|1[0-2])(?:(\d\d)(?:(\d\d)(\d\d)(\d\d)?)?)?)?$/.exec(digits);
   if (compact) {
     const [, year, month = "01", day = "01", hour = "00", minute = "00", second = "00"] = compact;
     return readDate(`${year}-${month}-${day} ${hour}:${minute}:${second}`);

@@ -1,5 +1,5 @@
 import type { Cell } from "../table.js";
-import { isTimeAlone, readDate, readKnownDate } from "./dates.js";
+import { isTimeAlone, readDate, readKnownDate, readPlainDate } from "./dates.js";
 import { readNumber } from "./numbers.js";
 import { type Grammar, isMissing, isRead } from "./readings.js";
 import { readAmount, unitOf } from "./units.js";
@@ -17,20 +17,25 @@ export const GRAMMARS: Grammars = {
   date: { read: readDate, unitOf: dayOrTime, isMissing },
 };
 
-/** For a column that is known to hold dates. */
-export const KNOWN_DATES: Grammar = { ...GRAMMARS.date, read: readKnownDate };
+/** For a column that is known to hold dates. Where those are numbers, 0 stands for none. */
+export const KNOWN_DATES: Grammar = {
+  ...GRAMMARS.date,
+  read: readKnownDate,
+  isMissing: (cell) => isMissing(cell) || /^0+([.,]0)?$/.test(String(cell)),
+};
 
 const DATE_IN_VERSION_1 =
   /^\s*(?:[a-z]+,?\s+)?(?:\d+[-/.]\d+[-/.]\d|\d\d?\.\s?\d\d?\.\s?\d{4}|\d{4}-\d\d(?!\d)|\d\d?\S{0,2}[-\s][a-z]+\.?,?[-\s]\d|[a-z]+\.?\s+\d\d?\S{0,3}\s+\d{4})/i;
+const MISSING_IN_VERSION_1 = /^(|na|#?n\/a|n\.a\.|nan|nat|<na>|null|\\n|none|nil|missing|unknown|[-–—?.]|--)$/i;
 const version1 = {
   unitOf: () => "",
-  isMissing: (cell: Cell) => isMissing(cell) && !/^\s*(#(?!n\/a)|[+-]?inf|0)|\p{Sc}/iu.test(String(cell)),
+  isMissing: (cell: Cell) => MISSING_IN_VERSION_1.test(String(cell).trim()),
 };
 
 /** Version 1 of the run folder took units, months, times and error values for text. Its runs resume with the same columns. */
 export const GRAMMARS_OF_VERSION_1: Grammars = {
   number: { ...version1, read: readNumber },
-  date: { ...version1, read: (cell) => (DATE_IN_VERSION_1.test(String(cell)) ? readDate(cell) : Number.NaN) },
+  date: { ...version1, read: (cell) => (DATE_IN_VERSION_1.test(String(cell)) ? readPlainDate(cell) : Number.NaN) },
 };
 
 /** A model of version 1 takes all that is read today but, as in its training, passes over currency signs. */

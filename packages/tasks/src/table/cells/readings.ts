@@ -11,9 +11,17 @@ export type Convention = 0 | 1;
 const ABSENT = /^(|na|#?n\/a|n\.a\.|nan|nat|<na>|null|\\n)$/i;
 /** A spreadsheet's error in any language: #DIV/0!, #NAME?, #WERT!, #¡REF!, #NV, Err:502, or a cell too narrow to show. */
 const FORMULA_ERROR = /^(#[¡¿]?[\p{Lu}/0]{3,12}[!?]|#(NV|N\/[BD]|GETTING_DATA|#{3,})|Err:\d{3})$/u;
-/** Also an accountant's dash, MySQL's date of zeros, and the infinity that a division by zero leaves. */
-const PLACEHOLDER =
-  /^(none|nil|missing|unknown|[-–—?.]|--|\p{Sc}\s*[-–—]|[-–—]\s*\p{Sc}|0000-00-00([ t]00:00:00(\.0+)?)?|00[./]00[./]0000|[+-]?inf(inity)?)$/iu;
+const PLACEHOLDERS = [
+  /none|nil|missing|unknown|undefined|n[./][ad]\.?|\((blank|null|empty|none)\)|#(div\/0|error|n\/a n\/a)|\?|\.{1,3}|…/,
+  // An accountant's dash, alone or with its currency or unit.
+  /\(?(\p{L}{0,2}\p{Sc}|\p{L}{3}\s)?\s*\(?[-–—]{1,3}\)?(\s*\p{Sc}|\s+\p{L}{1,3})?/u,
+  // The empty dates of MySQL, SAP and Excel.
+  /(0000[-/.]00[-/.]00|00[-/.]00[-/.]0000|(0?0[/.]0?1|0?1\/0?0)[/.]1900|1900-01-00)([ t][0:.z]+)?/,
+  // What a division by zero leaves.
+  /[+-]?(inf(inity)?|∞|nan|1\.#(inf|ind|qnan))/,
+];
+const PLACEHOLDER = new RegExp(`^(${PLACEHOLDERS.map(({ source }) => source).join("|")})$`, "iu");
+const LONGEST_PLACEHOLDER = 40;
 
 /** Empty, or what programs write for that. */
 export function isAbsent(cell: Cell): boolean {
@@ -22,7 +30,9 @@ export function isAbsent(cell: Cell): boolean {
 
 /** Among numbers or dates, words such as "none" mean missing too. Among labels they are labels. */
 export function isMissing(cell: Cell): boolean {
-  return isAbsent(cell) || (typeof cell === "string" && PLACEHOLDER.test(cell.trim()));
+  return (
+    isAbsent(cell) || (typeof cell === "string" && cell.length <= LONGEST_PLACEHOLDER && PLACEHOLDER.test(cell.trim()))
+  );
 }
 
 /** How cells of one kind are written. */

@@ -9,8 +9,11 @@ const SPELLINGS = new Map(
     ([code, spellings]) => spellings.split(" ").map((spelling) => [spelling, code]),
   ),
 );
-const CURRENCY_FIRST = /^([(+-]?)([A-Z]{3}(?=\s)|[A-Z]{1,2}\p{Sc})\s*([(+-]?[\d.,].*)$/u;
-const UNIT_LAST = /^([^\p{L}:]*[\d)])\s*([\p{L}°][\p{L}°/·²³]{0,11}[23]?)\.?$/u;
+const CURRENCY_FIRST =
+  /^([(+-]?)([A-Z]{3}(?=\s|\d+[.,]\d)|[A-Z]{1,2}\p{Sc}|[Kk]r|Rs|Rp)(?:(?<=[rsp])\.)?\s*([(+-]?[\d.,].*)$/u;
+const UNIT_LAST = /^([^\p{L}:]*[\d)])\s*((?:(?:sq|cu|fl|deg)\.? |° )?[\p{L}°][\p{L}°/·²³]{0,11}[23]?)\.?$/u;
+/** No fraction is written as 01.2024. */
+const MONTH = /^0[1-9]\.(19|20)\d\d$/;
 /** These change what the number means: a magnitude, an ordinal, or half of the day. */
 const NO_UNIT = /^([kKMB]|[bm]n|MM|(thousand|million|billion|lakh|crore)s?|st|nd|rd|th|[ap]m|[AP]M)$/;
 
@@ -38,11 +41,14 @@ function split(cell: Cell): [amount: string, unit: string] | undefined {
   const first = CURRENCY_FIRST.exec(cell.trim());
   if (first && isCurrency(first[2])) return [first[1] + first[3], first[2]];
   const last = UNIT_LAST.exec(cell.trim());
-  return last && !NO_UNIT.test(last[2]) && !/^e\d$/i.test(last[2]) ? [last[1], last[2]] : undefined;
+  // 300 K is a temperature, and 300K is 300,000.
+  const isUnit = last && (cell.trimEnd().endsWith(" K") || !(NO_UNIT.test(last[2]) || /^e\d$/i.test(last[2])));
+  return isUnit ? [last[1], last[2]] : undefined;
 }
 
 /** A number, which may have a unit: `65 kg`, `1230.61 EUR` or `CHF 12`. */
 export function readAmount(cell: Cell): number | Readings {
+  if (typeof cell === "string" && MONTH.test(cell)) return Number.NaN;
   return readNumber(split(cell)?.[0] ?? cell);
 }
 

@@ -26,7 +26,7 @@ function outline(nested: unknown): string {
 
 export function cellOf(value: unknown, textOf: (nested: unknown) => string): Cell {
   if (typeof value === "string") return value;
-  if (typeof value === "number") return Number.isNaN(value) ? "" : value;
+  if (typeof value === "number") return Number.isFinite(value) ? value : Number.isNaN(value) ? "" : String(value);
   if (types.isDate(value)) return value.toJSON() ?? String(value);
   return isNested(value) ? textOf(value) : String(value ?? "");
 }
