@@ -44,6 +44,10 @@ test.each([
     [Date.UTC(2024, 8), Number.NaN, Number.NaN, Date.UTC(2024, 7), Date.UTC(2024, 9)],
   ],
   [
+    [Number.MAX_VALUE, "-1.79769313486232E+308", 2],
+    [Number.NaN, Number.NaN, 2],
+  ],
+  [
     ["1 year", "2 years"],
     [1, 2],
   ],

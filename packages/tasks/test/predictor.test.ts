@@ -114,6 +114,21 @@ test("an empty row gets an answer in its place", async () => {
   expect(predictions).toEqual([(await predictor.predict([{}, OBJECTS[0]]))[0], ...clean]);
 });
 
+test("an object without keys is an empty row", async () => {
+  expect((await predictor.predict([{}, {}]))[1]).toEqual((await predictor.predict([{}, OBJECTS[0]]))[0]);
+});
+
+test.each([
+  ["sums that are rounded", "Total,,7,12.7,", 2],
+  ["a customer named Total", "Total,2024-01-03,7,12.75,Paris", 3],
+  ["numbers that are no sums", "Sum,,9,2.5,", 3],
+])("a last row is a total only if it adds up: %s", async (_, last, answers) => {
+  const file = fileWith(
+    `name,signed up,seats,spend,city,plan\nA,2024-01-01,3,5.5,Oslo,team\nB,2024-01-02,4,7.25,Oslo,team\n${last},`,
+  );
+  expect(await predictor.predictFile(file, { onWarning() {} })).toHaveLength(answers);
+});
+
 test("options settle what is ambiguous, and never apply to a JavaScript number", async () => {
   const row = { ...OBJECTS[0], "signed up": new Date("2024-02-01"), spend: 1.234 };
   const file = fileWith(`${HEADER}01/02/2024,basic,37,"1,234",Zürich`);

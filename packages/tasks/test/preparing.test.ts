@@ -53,6 +53,19 @@ describe("copies of a row", () => {
     expect(Math.abs(validation.length - 40)).toBeLessThanOrEqual(4);
   });
 
+  const digits = (row: number, base: number, count: number) =>
+    Object.fromEntries(list(count, (place) => [`d${place}`, `v${Math.floor(row / base ** place) % base}`]));
+  test.each([
+    ["one column of fractions", 24, 3, measured],
+    ["most of a grid of flags", 90, 3, (row) => ({ ...digits((37 * row) % 128, 2, 7), y: coin(row) })],
+    ["categories under a name", 40, 12, (row) => ({ who: `N${row}`, ...digits(977 * row, 5, 5), y: coin(row) })],
+    ["categories and labels at odds", 80, 10, (row) => ({ ...digits(977 * (row >> 1), 5, 5), y: `c${row % 2}` })],
+  ])("stay on one side in %s", async (_, count, copies, make) => {
+    const { training, validation } = await prepared(times(copies, list(count, make)));
+    const trained = new Set(training.map((row) => row % count));
+    expect([validation.length > 0, validation.filter((row) => trained.has(row % count))]).toEqual([true, []]);
+  });
+
   test("leave training if the validation data has them", async () => {
     const rows = list(100, (index) => ({ ...measured(index), width: noise(-index - 0.25) }));
     const { training, validation } = await prepared(rows.slice(0, 90), { validation: rows.slice(80) });
@@ -108,6 +121,34 @@ describe("an id", () => {
         row((index) => address(index % 10)),
       ),
     ],
+    [
+      "that is an address in many rows",
+      list(
+        120,
+        row((index) => address(index % 4)),
+      ),
+    ],
+    [
+      "that is a phone number in several rows",
+      list(
+        60,
+        row((index) => `(202) 555-01${10 + (index % 10)}`),
+      ),
+    ],
+    [
+      "that is a phone number of digits",
+      list(
+        60,
+        row((index) => `+1202555${1000 + 7 * index}`),
+      ),
+    ],
+    [
+      "that is a phone number in two forms",
+      list(
+        60,
+        row((index) => `07700${index % 9 ? "" : "-"}${900_000 + 7 * index}`),
+      ),
+    ],
   ])("is left out %s", async (_, rows) => {
     expect((await prepared(rows)).columns.slice(0, 2).map(({ readAs }) => readAs)).toEqual(["left out", "number"]);
   });
@@ -132,6 +173,21 @@ describe("an id", () => {
     expect((await prepared(rows)).features.map(({ name }) => name)).toEqual([...others, "store_id"]);
   });
 
+  test("or a code is text if a few have letters, and a signed amount is no phone number", async () => {
+    const rows = list(60, (index) => ({
+      InvoiceNo: `${index % 20 ? "" : "C"}${5000 + index}`,
+      zip: `1000${index % 3}${index % 20 ? "" : "-1234"}`,
+      change: `${index % 2 ? "+" : "-"}${2e9 + 977 * index}`,
+      y: coin(index),
+    }));
+    expect((await prepared(rows)).columns.map(({ readAs }) => readAs)).toEqual([
+      "left out",
+      "category",
+      "number",
+      "target",
+    ]);
+  });
+
   test("is in no file of a run, and nor is a rare value", async () => {
     const rows = list(120, (index) => ({
       email: address(index >> 1),
@@ -147,6 +203,12 @@ describe("an id", () => {
     expect(written).toContain("<td>(rare)</td>");
     expect(written).not.toMatch(/person ?\d/i);
   });
+});
+
+test("a rare spelling counts for its category", async () => {
+  const rows = list(40, (index) => ({ depth: noise(index), plan: `p${index % 3}`, y: coin(index) }));
+  const typed = rows.map((row, index) => (index < 6 ? { ...row, plan: row.plan.toUpperCase() } : row));
+  expect((await prepared(typed)).features).toEqual((await prepared(rows)).features);
 });
 
 test("case and zeros part categories, and a loose spelling finds the only one that it fits", async () => {
@@ -182,6 +244,14 @@ test.each([
   [
     ["EMEA", "APAC", "NA", ""],
     ["APAC", "EMEA", "NA"],
+  ],
+  [
+    ["Europe", "Asia", "NA"],
+    ["Asia", "Europe", "NA"],
+  ],
+  [
+    ["Europe", "North America", "NA"],
+    ["Europe", "North America"],
   ],
   [
     ["Na", "K", "Cl", "NA"],

@@ -30,6 +30,9 @@ test.each([
   [[0.3, 0.1 + 0.2], true],
   [[0.7, Math.fround(0.7)], true],
   [[0, 0.1 + 0.2 - 0.3], true],
+  [[1, 0.99999994, 1.0000001], true],
+  [[100, 99.9999999999, 100.00000000000004], true],
+  [steps(20).map((step) => 1 + step * 1e-9), false],
   [[1e15, 1e15 + 1], false],
   [[1.6e-19, 3.2e-19], false],
   [[1_700_000_000.25, 1_700_000_000.5], false],
@@ -61,6 +64,7 @@ test.each([
   ["a few huge ones", [...steps(80), 1e7, 2e7, 3e7], [1e7, 2e7, 3e7]],
   ["nines within the range", [...steps(80).map((step) => 200 * step), 9999], []],
   ["a long tail", steps(80).map((step) => 1.2 ** step), []],
+  ["a long tail with one great step", [...steps(80).map((step) => 1.2 ** step), 30 * 1.2 ** 80], []],
   ["rare claims", [...copies(300, 0), ...steps(12).map((step) => 5000 * step)], []],
   ["large customers", [...steps(90), ...steps(10).map((step) => 9000 + step)], []],
 ])("stray targets among %s", (_, values, strays) => {

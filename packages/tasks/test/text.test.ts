@@ -30,6 +30,15 @@ test.each([false, true])("texts are classified, with freeze %s", async (freeze) 
   expect(warnings).toEqual([expect.stringMatching(/first 32 tokens of 1 text/)]);
 });
 
+test("the report quotes texts without their e-mail addresses", async () => {
+  const [from, out] = [await writeEncoder(temporaryFolder()), temporaryFolder()];
+  const validation = ["sales", "support"].map((team) => ({ body: "w0 from ann.lee@example.org.", team }));
+  await trainText(TICKETS, { text: "body", target: "team", from, out, validation, freeze: true, epochs: 1 });
+  const report = readFileSync(join(out, "report.html"), "utf8");
+  expect(report).toContain("w0 from (address).");
+  expect(report).not.toContain("ann.lee");
+});
+
 test("embeddings learn which words belong together", async () => {
   const [from, out] = [await writeEncoder(temporaryFolder()), temporaryFolder()];
   const pairs = Array.from({ length: 60 }, (_, row) => ({

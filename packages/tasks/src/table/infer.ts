@@ -1,4 +1,5 @@
 import { counted, figure, option, quoted, quotedList } from "../run/words.js";
+import { finderOf, UNKNOWN } from "./categories.js";
 import { isCurrency } from "./cells/currencies.js";
 import { DAY, writeTime } from "./cells/dates.js";
 import { TIME_OF_DAY } from "./cells/grammars.js";
@@ -62,10 +63,17 @@ export function leftOut({ name }: Column, note: string): Inferred {
 }
 
 /** The kind comes from the whole column, so that it does not depend on the split. */
-export function candidateOf(reader: CellReader, column: Column, role: Candidate["role"], warn: Warn): Candidate {
+export function candidateOf(
+  reader: CellReader,
+  column: Column,
+  role: Candidate["role"],
+  rules: Rules,
+  warn: Warn,
+): Candidate {
   checkFlat(reader.table, column);
   const remedy = `name the column in ${option("categorical")} or ${option("ignore")}`;
-  return { column, role, kind: role === "categorical" ? undefined : kindOf(reader, column, remedy, warn) };
+  const isText = role === "categorical" || (!role && rules.holdsCodes(reader, column));
+  return { column, role, kind: isText ? undefined : kindOf(reader, column, remedy, warn) };
 }
 
 export interface Training {
@@ -164,8 +172,13 @@ function inferCategories(column: Column, { rows, repeats, rules, warn }: Trainin
   const missing = counts.get("") ?? 0;
   const storable = repeats.storable(column, counts);
   if (!storable.some(Boolean)) return leftOutAsId(column, undefined, warn);
+  // A rare spelling counts for the category that it will be taken as.
+  const [find, totals] = [finderOf(storable), storable.map((category) => counts.get(category) ?? 0)];
+  const stored = new Set(storable);
+  for (const [spelling, count] of counts)
+    if (!stored.has(spelling) && find(spelling) !== UNKNOWN) totals[find(spelling)] += count;
   const kept = storable
-    .map((category) => [category, counts.get(category) ?? 0] as const)
+    .map((category, id) => [category, totals[id]] as const)
     .sort((a, b) => b[1] - a[1])
     .slice(0, MOST_CATEGORIES);
   if (kept.length < storable.length)

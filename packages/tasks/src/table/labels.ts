@@ -9,6 +9,7 @@ import { rulesOf } from "./rules.js";
 import { type Cell, type Column, tidy } from "./table.js";
 
 const MOST_SPELLINGS = 10 * MOST_CLASSES;
+const REGION = /^(africa|apac|asia|emea|europe|latam|oceania)\b/i;
 const ANSWER = /^(y|n|t|f|yes|no|true|false)$/i;
 
 function labelOf(cell: Cell): string {
@@ -29,17 +30,19 @@ function countLabels(parts: readonly Pick<Labelled, "column" | "rows">[]): Map<s
 
 /**
  * NA is R's word for missing, but also North America, Namibia and, as Na, sodium. It is a label if most others are codes
- * written like it, and it is not much rarer than they are.
+ * written like it, or regions without North America, and it is not much rarer than they are.
  */
 export function naLabelOf(column: Column, rows: Int32Array): string | undefined {
   const counts = countLabels([{ column, rows }]);
   const others = [...counts].filter(([label]) => !isAbsent(label));
   if (others.every(([label]) => ANSWER.test(label) || label.length === 1)) return undefined;
   const typical = others.map(([, count]) => count).sort((a, b) => a - b)[(others.length - 1) >> 1];
+  const isCommon = (na: string): boolean => 4 * (counts.get(na) ?? 0) >= typical;
+  const has = (name: RegExp): boolean => others.some(([label]) => name.test(label));
+  if (isCommon("NA") && has(REGION) && !has(/^(north )?americas?$/i)) return "NA";
   const shapes = { NA: /^[A-Z]{2,5}$/, Na: /^[A-Z][a-z]?$/, na: /^[a-z]{2}$/ };
   return Object.entries(shapes).find(
-    ([na, shape]) =>
-      4 * (counts.get(na) ?? 0) >= typical && 2 * others.filter(([label]) => shape.test(label)).length >= others.length,
+    ([na, shape]) => isCommon(na) && 2 * others.filter(([label]) => shape.test(label)).length >= others.length,
   )?.[0];
 }
 

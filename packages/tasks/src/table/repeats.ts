@@ -4,7 +4,7 @@ import { finderOf } from "./categories.js";
 import type { Labelled } from "./cells/reader.js";
 import { isMissing } from "./cells/readings.js";
 import { type Candidate, type Coded, coded, RowHashes } from "./codes.js";
-import { isAddress, isNamedAsId, recurrenceOf } from "./ids.js";
+import { isNamedAsId, recurrenceOf } from "./ids.js";
 import type { Cell, Column } from "./table.js";
 
 /** What repeats in a table: values, which tell categories from ids, and whole rows. */
@@ -18,10 +18,11 @@ export interface Repeats {
 
 /** More different numbers than this are measurements, in which rows seldom agree by chance. */
 const MOST_LEVELS = 32;
-/** So are fractions with this many values, where several columns have them. */
+/** So are fractions with this many values, unless one such column may follow from a category, as a price does. */
 const FEWEST_FRACTIONS = 10;
 const FEWEST_DIFFERENT_ROWS = 5;
-const MOST_COMBINATIONS = 256;
+const [FEW_COMBINATIONS, MOST_COMBINATIONS] = [32, 256];
+const NEARLY_FULL = 0.9;
 const ROWS_PER_COMBINATION = 10;
 /** With so many possible rows for each actual one, few rows are equal by coincidence. */
 const SPARSE = 20;
@@ -52,10 +53,17 @@ function repeatsByNature(
   const { ids, count } = groups;
   if (count < FEWEST_DIFFERENT_ROWS) return true;
   const all = [...sizes.numbers, ...sizes.categories].filter((size) => size > 1);
-  const fillsGrid = 2 * count >= product(all) && (count <= MOST_COMBINATIONS || all.length <= 2);
+  // In a larger grid, a score on rows that training has seen holds for new data only if that has hardly any others.
+  const isSmall = count <= FEW_COMBINATIONS || all.length <= 2;
+  const fillsGrid = isSmall
+    ? 2 * count >= product(all)
+    : count <= MOST_COMBINATIONS && count >= NEARLY_FULL * product(all);
   if (isDiscrete && fillsGrid && ids.length >= 2 * count) return true;
   if (ids.length < ROWS_PER_COMBINATION * count) return false;
-  if (isDiscrete && sizes.categories.includes(count)) return true;
+  // One category may decide all else. It is an id if the other columns have room to tell the rows apart without it.
+  const isOneCategory = sizes.categories.includes(count) && (isSmall || product(all) / count < SPARSE * count);
+  if (isDiscrete && isOneCategory) return true;
+  if (!isSmall && areMultiplied(groups)) return false;
   // Copies would agree in their targets too.
   const [codes, firsts, disagreeing] = [targets(), new Int32Array(count).fill(-1), new Set<number>()];
   for (const [sample, group] of ids.entries()) {
@@ -63,6 +71,14 @@ function repeatsByNature(
     else if (firsts[group] !== codes[sample]) disagreeing.add(group);
   }
   return 2 * disagreeing.size > count;
+}
+
+/** Whether all rows come in multiples of one number, as when a file is appended to itself. Chance does not do that. */
+function areMultiplied({ ids, count }: ReturnType<typeof groupsOf>): boolean {
+  const sizes = new Int32Array(count);
+  for (const group of ids) sizes[group]++;
+  const divisorOf = (a: number, b: number): number => (b === 0 ? a : divisorOf(b, a % b));
+  return sizes.reduce(divisorOf) > 1;
 }
 
 function product(sizes: readonly number[]): number {
@@ -99,7 +115,7 @@ export function findRepeats(candidates: readonly Candidate[], parts: readonly La
       if (column.values.length >= FEWEST_FRACTIONS && column.values.some(isFraction)) fractional++;
     }
   }
-  const hasMeasurements = fractional > 1 || numbers.some((size) => size > MOST_LEVELS);
+  const hasMeasurements = fractional > (doubtful.length > 0 ? 1 : 0) || numbers.some((size) => size > MOST_LEVELS);
   const targets = () => coded({ column: parts[0].column, kind: undefined, role: undefined }, parts).codes;
   const copiesBy = (columns: readonly ReturnType<typeof judged>[]) => {
     const hashes = new RowHashes(total, measured);
@@ -121,7 +137,7 @@ export function findRepeats(candidates: readonly Candidate[], parts: readonly La
     for (const sample of main) different[ids[sample]] = sample;
     columns = doubtful.map((column, index) => {
       const { isId, kept } = columns[index];
-      const isSuspect = hasMeasurements || kept.length === count || kept.some(isAddress);
+      const isSuspect = hasMeasurements || kept.length === count;
       return isSuspect && !isId && column.role !== "categorical" ? judged(column, different) : columns[index];
     });
     copies = copiesBy(columns);

@@ -1,7 +1,9 @@
 import { categoryOf, looseCategoryOf } from "./categories.js";
 import { GRAMMARS, GRAMMARS_OF_VERSION_1, type Grammars } from "./cells/grammars.js";
+import { holdsCodes } from "./ids.js";
 import { findRepeats } from "./repeats.js";
 import { momentsOf, robustScalingOf } from "./scaling.js";
+import { holdsTotals } from "./totals.js";
 
 /** What differs between the run folder's versions. Prediction needs none of it: preprocessing.json describes itself. */
 export interface Rules {
@@ -9,6 +11,8 @@ export interface Rules {
   readonly scalingOf: typeof robustScalingOf;
   readonly categoryOf: typeof categoryOf;
   readonly findRepeats: typeof findRepeats;
+  readonly holdsCodes: typeof holdsCodes;
+  readonly holdsTotals: typeof holdsTotals;
   /** Whether labels' spellings are merged, NA may be a label, and stray targets are left out. */
   readonly mendsTargets: boolean;
   /** Whether a feature has its column's decimal mark and unit, and follows its local time. */
@@ -20,6 +24,8 @@ const NEWEST: Rules = {
   scalingOf: robustScalingOf,
   categoryOf,
   findRepeats,
+  holdsCodes,
+  holdsTotals,
   mendsTargets: true,
   storesNotation: true,
 };
@@ -37,6 +43,8 @@ const VERSION_1: Rules = {
       return rows >= 10 && counts.size > 0.95 * rows ? [] : [...counts.keys()];
     },
   }),
+  holdsCodes: () => false,
+  holdsTotals: () => true,
   mendsTargets: false,
   storesNotation: false,
 };

@@ -14,6 +14,7 @@ export interface Scaling {
 const FAR = 12;
 const TAIL_GAP = { times: 20, share: 0.01 };
 const MOST_CODES = 5;
+const MOST_ROUNDINGS = 8;
 /** How much z may gain beyond the bulk. */
 const MARGIN = 3;
 /** In standard deviations: from the range of training, and from the mean where the range is not known. */
@@ -67,11 +68,17 @@ function endsOf(sorted: Float64Array): Interval {
   return [sorted[0], sorted[sorted.length - 1]];
 }
 
+/** Whether they are a few neighbours of one small number, as sums of shares are in float32. */
+function isRounding(sorted: Float64Array): boolean {
+  const [low, high] = endsOf(sorted);
+  return high - low <= Math.min(2 ** -21 * Math.abs(low), 2 ** -14) && new Set(sorted).size <= MOST_ROUNDINGS;
+}
+
 /** The moments of the values that are not far from the median. The scale is 0 only if all are the same but for rounding. */
 export function robustScalingOf(values: Float64Array): Scaling {
   const sorted = values.toSorted();
   const [all, [least]] = [middleOf(sorted), sorted];
-  if (!all) return { mean: least, scale: 0, bulk: [least, least], range: [least, least] };
+  if (!all || isRounding(sorted)) return { mean: least, scale: 0, bulk: [least, least], range: [least, least] };
   // The median itself may be a code that fills the column, as 9999-12-31 does where few things have ended.
   const isEnd = endsOf(sorted).some((end) => isSame(end, all.median));
   const others = isEnd ? middleOf(sorted.filter((value) => !isSame(value, all.median))) : undefined;

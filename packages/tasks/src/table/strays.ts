@@ -19,11 +19,12 @@ export function straysAmong(values: Float64Array): (value: number) => boolean {
   const deviations = deviationsFrom(median, sorted);
   const count = deviations.length;
   if (count < FEWEST_TO_JUDGE) return () => false;
-  const gap = deviations.findIndex((deviation, place) =>
-    GAPS.some(
-      ({ times, share }) => count - place <= Math.ceil(share * count) && deviation >= times * deviations[place - 1],
-    ),
-  );
+  const gap = deviations.findIndex((deviation, place) => {
+    // The longer a tail is already, the wider are the steps that it takes by chance.
+    const [nearer, typical] = [deviations[place - 1], deviations[count >> 1]];
+    const isWide = (times: number): boolean => deviation >= Math.max(times, nearer / typical) * nearer;
+    return GAPS.some(({ times, share }) => count - place <= Math.ceil(share * count) && isWide(times));
+  });
   const reach = deviations[(gap < 0 ? count : gap) - 1];
   return (value) => {
     const deviation = Math.abs(value - median);

@@ -8,14 +8,13 @@ import { kindOf } from "./infer.js";
 import { naLabelOf } from "./labels.js";
 import { rulesOf } from "./rules.js";
 import { straysAmong } from "./strays.js";
-import { type Column, checkFlat, findColumn, type Table, tidy } from "./table.js";
+import { type Column, checkFlat, findColumn, tidy } from "./table.js";
 
 export type Task = "classification" | "regression";
 type Warn = (message: string) => void;
 
 const MOST_NUMBERED_CLASSES = 20;
 const FEWEST_ROWS_PER_CLASS = 3;
-export const TOTAL = /^\s*((grand\s+)?totals?|sum):?\s*$/i;
 
 /** Text is classes, and so are two numbers, or a few whole ones that recur. */
 export function taskOf(reader: CellReader, column: Column, warn: Warn): Task {
@@ -30,21 +29,6 @@ export function taskOf(reader: CellReader, column: Column, warn: Warn): Task {
   for (const value of values) if (distinct.add(value).size > MOST_NUMBERED_CLASSES) return "regression";
   const recurs = values.length >= FEWEST_ROWS_PER_CLASS * distinct.size;
   return distinct.size <= 2 || (recurs && values.every(Number.isInteger)) ? "classification" : "regression";
-}
-
-/** A last row that begins with "Total", where no other does. */
-function endsInTotal({ columns, rowNumbers }: Table): boolean {
-  const last = rowNumbers.length - 1;
-  const first = columns.find((column) => String(column.at(last)).trim() !== "");
-  if (!first || !TOTAL.test(String(first.at(last)))) return false;
-  return range(last + 1).find((row) => TOTAL.test(String(first.at(row)))) === last;
-}
-
-/** Leaves out a last row of totals, before it can make a column look mixed. */
-export function withoutTotal(table: Table, warn: Warn): Table {
-  if (table.rowNumbers.length < 3 || table.delimiter === undefined || !endsInTotal(table)) return table;
-  warn(`Row ${table.rowNumbers.at(-1)} of ${table.source} is a total, and is left out.`);
-  return { ...table, rowNumbers: table.rowNumbers.slice(0, -1) };
 }
 
 /** The data's rows with a target and, if there is a second reader, the validation data's. The first says what one is. */

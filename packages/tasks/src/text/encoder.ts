@@ -189,6 +189,7 @@ export async function tokenize(tokens: Tokens, texts: readonly string[], context
 }
 
 /** For the report. */
+/** A report gets passed around, so it shows no e-mail address. */
 export function excerpt(text: string): Content {
-  return html`<span class="text">${shortened(text, 300)}</span>`;
+  return html`<span class="text">${shortened(text, 300).replaceAll(/[\p{L}\d._%+-]+@[\p{L}\d.-]*[\p{L}\d]/gu, "(address)")}</span>`;
 }

@@ -15,7 +15,7 @@ import { EncodedRows } from "../../table/encode.js";
 import { isPreprocessing } from "../../table/features.js";
 import { checkNotation, NOTATION_OPTIONS } from "../../table/notation.js";
 import { readTable, type TableSource } from "../../table/read/read.js";
-import { TOTAL, withoutTotal } from "../../table/target.js";
+import { withoutTotal } from "../../table/totals.js";
 import { csvOf } from "../../table/write.js";
 
 const WHERE = "predict";
@@ -31,9 +31,6 @@ export async function open(run: FinishedRun, model: OnnxModule): Promise<OpenedR
   ];
   if (model.inputs[0]?.shape?.[1] !== new EncodedRows(features, 0).width || model.outputs[0]?.shape?.[1] !== outputs)
     throw new NodegradError("BAD_FILE", run.folder, "its model does not fit its preprocessing and labels.");
-  const totalIsCategory = features.some(
-    (each) => each.kind === "category" && each.categories.some((name) => TOTAL.test(name)),
-  );
   const decode = (output: Float32Array): Prediction =>
     target.task === "regression"
       ? { value: target.mean + target.scale * output[0] }
@@ -62,15 +59,16 @@ export async function open(run: FinishedRun, model: OnnxModule): Promise<OpenedR
       { warn: onWarning },
       { ...options, keepsEmptyRows: true },
     );
+    // Objects without any key are empty rows.
+    const given = table.columns.length > 0 ? table.columns : names.map((name) => ({ name, at: () => "" }));
     const reader = new CellReader(
-      totalIsCategory ? table : withoutTotal(table, onWarning),
+      withoutTotal({ ...table, columns: given }, onWarning),
       options,
       grammarsForModel(run.version),
     );
     const rows = range(reader.table.rowNumbers.length);
     const encoded = new EncodedRows(features, rows.length);
-    if (rows.length > 0 || reader.table.columns.length > 0)
-      encoded.append(reader, rows, { warn: onWarning, showsCells: true });
+    encoded.append(reader, rows, { warn: onWarning, showsCells: true });
     return { reader, predictions: stream(encoded, rows) };
   }
 

@@ -13,8 +13,9 @@ import { type ColumnReading, candidateOf, type Inferred, inferFeature, leftOut }
 import { readTable, type TableSource } from "../../table/read/read.js";
 import { rulesOf } from "../../table/rules.js";
 import { type Column, findColumn, namedColumns, type Table } from "../../table/table.js";
-import { labelledParts, taskOf, withoutTotal } from "../../table/target.js";
+import { labelledParts, taskOf } from "../../table/target.js";
 import { splitInTime } from "../../table/time.js";
+import { withoutTotal } from "../../table/totals.js";
 import { type TableOptions, WHERE } from "./options.js";
 
 export interface PreparedTable {
@@ -33,7 +34,8 @@ const MOST_COLUMNS_SHOWN = 40;
 export async function prepareTable(data: TableSource, options: TableOptions, context: Context): Promise<PreparedTable> {
   const [{ warn }, rules] = [context, rulesOf(context)];
   const open = async (name: string, source: TableSource): Promise<CellReader> => {
-    const table = withoutTotal(await readTable(WHERE, name, source, [options.target], context, options), warn);
+    const written = await readTable(WHERE, name, source, [options.target], context, options);
+    const table = withoutTotal(written, warn, rules.holdsTotals);
     if (table.rowNumbers.length === 0) throw new NodegradError("BAD_FILE", table.source, "has no rows.");
     return new CellReader(table, options, rules.grammars);
   };
@@ -57,7 +59,7 @@ export async function prepareTable(data: TableSource, options: TableOptions, con
   const candidates = new Map(
     table.columns
       .filter((column) => column !== target && !ignored.has(column))
-      .map((column) => [column, candidateOf(reader, column, roleOf(column), warn)]),
+      .map((column) => [column, candidateOf(reader, column, roleOf(column), rules, warn)]),
   );
   const repeats = rules.findRepeats([...candidates.values()], parts, !fixed);
   const goal = (task === "classification" ? classification : regression)(parts, fixed, repeats.keys, context);

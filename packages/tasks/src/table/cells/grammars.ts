@@ -17,6 +17,11 @@ export const GRAMMARS: Grammars = {
   date: { read: readDate, unitOf: dayOrTime, isMissing },
 };
 
+/** Whether it is a number or a date. */
+export function isValue(cell: Cell): boolean {
+  return isRead(readAmount(cell)) || isRead(readDate(cell));
+}
+
 /** For a column that is known to hold dates. Where those are numbers, 0 stands for none. */
 export const KNOWN_DATES: Grammar = {
   ...GRAMMARS.date,

@@ -17,11 +17,13 @@ const PLACEHOLDERS = [
   /\(?(\p{L}{0,2}\p{Sc}|\p{L}{3}\s)?\s*\(?[-–—]{1,3}\)?(\s*\p{Sc}|\s+\p{L}{1,3})?/u,
   // The empty dates of MySQL, SAP and Excel.
   /(0000[-/.]00[-/.]00|00[-/.]00[-/.]0000|(0?0[/.]0?1|0?1\/0?0)[/.]1900|1900-01-00)([ t][0:.z]+)?/,
-  // What a division by zero leaves.
-  /[+-]?(inf(inity)?|∞|nan|1\.#(inf|ind|qnan))/,
+  // What a division by zero or an overflow leaves.
+  /[+-]?(inf(inity)?|∞|nan|1\.#(inf|ind|qnan)|1[.,]797\d*e\+?308)/,
 ];
 const PLACEHOLDER = new RegExp(`^(${PLACEHOLDERS.map(({ source }) => source).join("|")})$`, "iu");
 const LONGEST_PLACEHOLDER = 40;
+/** The greatest float64, which GIS and C# write for no data. */
+const NO_DATA = 1.797e308;
 
 /** Empty, or what programs write for that. */
 export function isAbsent(cell: Cell): boolean {
@@ -30,9 +32,9 @@ export function isAbsent(cell: Cell): boolean {
 
 /** Among numbers or dates, words such as "none" mean missing too. Among labels they are labels. */
 export function isMissing(cell: Cell): boolean {
-  return (
-    isAbsent(cell) || (typeof cell === "string" && cell.length <= LONGEST_PLACEHOLDER && PLACEHOLDER.test(cell.trim()))
-  );
+  if (typeof cell === "number") return Math.abs(cell) >= NO_DATA;
+  const text = cell.trim();
+  return isAbsent(text) || (text.length <= LONGEST_PLACEHOLDER && PLACEHOLDER.test(text));
 }
 
 /** How cells of one kind are written. */
@@ -84,7 +86,7 @@ export function survey(column: Column, rows: number, grammar: Grammar): Survey {
       }
       value = Number.isNaN(first) ? second : first;
     }
-    if (Number.isFinite(value)) values[row] = value;
+    if (Math.abs(value) < NO_DATA) values[row] = value;
     else if (grammar.isMissing(cell)) missing++;
     else [unreadable, firstUnreadable] = [unreadable + 1, firstUnreadable ?? row];
   }

@@ -1,8 +1,7 @@
 import { quotedList } from "../../run/words.js";
-import { readDate } from "../cells/dates.js";
-import { isMissing, isRead } from "../cells/readings.js";
-import { readAmount } from "../cells/units.js";
-import type { Cell, Table } from "../table.js";
+import { isValue } from "../cells/grammars.js";
+import { isMissing } from "../cells/readings.js";
+import type { Table } from "../table.js";
 import { isBlank, ROWS_SEARCHED } from "./header.js";
 
 const LONGEST = 30;
@@ -11,10 +10,6 @@ const SURELY_A_UNIT = new RegExp(
   `^(\\p{L}{1,3}|mmHg|kcal|[[(].*|.*[\\p{Sc}%°/²³].*|(${Intl.supportedValuesOf("unit").join("|")})s?)$`,
   "u",
 );
-
-function isValue(cell: Cell): boolean {
-  return isRead(readAmount(cell)) || isRead(readDate(cell));
-}
 
 /** A first row that has no value of its own, and words only where the rows below have values, names their units. */
 export function withoutUnitsRow(table: Table, warn: (message: string) => void): Table {
