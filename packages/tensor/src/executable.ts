@@ -8,7 +8,7 @@ import type { SizeHistories } from "./tracing/size-history.js";
 import { TraceCache } from "./tracing/trace-cache.js";
 import type { Leaves, Staged } from "./tracing/variant.js";
 
-export interface ExecutableOptions extends Omit<RecordingOptions, "sizing"> {
+export interface ExecutableOptions extends Omit<RecordingOptions, "sizing" | "sized"> {
   /** Sets what the function sees while a trace is looked up or made, such as a model's mode. */
   readonly around?: <T>(body: () => T) => T;
 }

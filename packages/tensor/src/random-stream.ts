@@ -14,8 +14,14 @@ export function counterAt(seed: number, draws: number): Tensor {
 
 interface Stream {
   readonly counter: Tensor;
-  /** Whether a `RandomGenerator` has taken it, and whether a run has it to itself. */
-  isClaimed?: boolean;
+  /** How many times the thread had been seeded. */
+  readonly seeding?: number;
+  /**
+   * The first generator to take it was made on it, had yet to draw, or was under way. That tells whom the seed was meant
+   * for: those made on it, all that have yet to draw, or everyone.
+   */
+  claim?: "made" | "unused" | "all";
+  /** Whether a run has it to itself. */
   isReserved?: boolean;
   forks?: number;
 }
@@ -26,6 +32,7 @@ const scopes = new AsyncLocalStorage<{ stream: Stream | undefined }>();
 /** Overrides both for the length of a synchronous call. */
 let pinned: Stream | undefined;
 let standIn: Tensor | undefined;
+let seedings = 0;
 
 function scoped(): Stream | undefined {
   return pinned ?? scopes.getStore()?.stream;
@@ -50,7 +57,7 @@ export function withLiveCounter(captured: View): View {
 
 export function reseed(seed: number): void {
   if (activeTrace() || scoped()) randomCounter().assign(counterAt(seed, 0));
-  else shared = { counter: counterAt(seed, 0) };
+  else shared = { counter: counterAt(seed, 0), seeding: ++seedings };
 }
 
 async function within<T>(stream: Stream, work: () => Promise<T>): Promise<T> {
@@ -72,13 +79,14 @@ const FORK = 0x2545f491;
 
 /**
  * A Trainer's random numbers. It keeps to the stream that was in use when it was made, so that seeding another Trainer
- * does not disturb it. A later `manualSeed` reaches it unless another Trainer has taken that stream.
+ * does not disturb it. A later `manualSeed` reaches it, unless that was for a Trainer which is newer or starts later.
  */
 export class RandomGenerator {
   #stream: Stream = current();
+  #isUsed = false;
 
   constructor() {
-    this.#stream.isClaimed = true;
+    this.#stream.claim ??= "made";
   }
 
   use<T>(body: () => T): T {
@@ -102,15 +110,18 @@ export class RandomGenerator {
       return await within(stream, work);
     } finally {
       stream.isReserved = false;
-      if (shared?.isClaimed) shared = stream;
+      if (shared?.claim) shared = stream;
     }
   }
 
   #follow(): Stream {
     const inScope = scoped();
     if (inScope) return inScope;
-    if (!current().isClaimed && !this.#stream.isReserved) this.#stream = current();
-    this.#stream.isClaimed = true;
+    const [latest, own] = [current(), this.#isUsed ? "all" : "unused"] as const;
+    const isNewer = (latest.seeding ?? 0) > (this.#stream.seeding ?? 0) || !latest.claim;
+    if (isNewer && !this.#stream.isReserved && [undefined, "all", own].includes(latest.claim)) this.#stream = latest;
+    this.#stream.claim ??= own;
+    this.#isUsed = true;
     return this.#stream;
   }
 }
@@ -119,5 +130,5 @@ function forkOf(stream: Stream): Stream {
   const [low, high, draws] = stream.counter.toArray() as number[];
   stream.forks = (stream.forks ?? 0) + 1;
   const state = Int32Array.of(low, high + Math.imul(stream.forks, FORK), draws);
-  return { counter: tensor(state, { device: cpuDevice() }), isClaimed: true };
+  return { counter: tensor(state, { device: cpuDevice() }), seeding: stream.seeding, claim: stream.claim };
 }

@@ -39,6 +39,8 @@ import { copyOf, onHost } from "./transfer.js";
 /** A tensor, or a number, which takes the dtype of the tensor beside it. */
 export type Operand = Tensor | Dim;
 
+const INSPECT = Symbol.for("nodejs.util.inspect.custom");
+
 /** The inside of a tensor. `where` names the caller if it is not one. */
 export let viewOf: (tensor: Tensor, where?: string) => View;
 export let wrap: (view: View) => Tensor;
@@ -74,7 +76,7 @@ export class Tensor {
     return Object.freeze(
       Object.defineProperties(
         shape.map(() => 0),
-        { ...readers } as object as PropertyDescriptorMap,
+        { ...readers, [INSPECT]: { value: () => shape.map(specialize) } } as object as PropertyDescriptorMap,
       ),
     );
   }

@@ -1,3 +1,4 @@
+import { inspect } from "node:util";
 import {
   BatchNorm1d,
   Conv1d,
@@ -122,6 +123,43 @@ test("a decision about a size holds only where it is true", () => {
     expect(ranged(arange(length)).map((part) => part.toArray())).toEqual([all.slice(0, 4), all.slice(3)]);
     expect(compiled(arange(length)).size).toBe(length);
   }
+});
+
+test("an argument may give its size alone, as to a generator's noise", () => {
+  const count = compile((sized, longer) => [arange(sized.dim(0)).sum(), longer.mean()]);
+  for (const n of [3, 4, 6])
+    expect(count(ones([n]), ones([n + 1])).map((x) => x.item())).toEqual([(n * (n - 1)) / 2, 1]);
+
+  const model = new Linear(1, 1, { bias: false });
+  model.weight.assign(2);
+  const loss = ({ real }) =>
+    model
+      .forward(ones([real.dim(0), real.dim(1), 1]))
+      .sum([1, 2])
+      .mean();
+  for (const accumulation of [1, 2]) {
+    const trainer = new Trainer({ model, optimizer: new SGD({ learningRate: 0 }), loss, accumulation });
+    expect([4, 6, 8].map((n) => trainer.step({ real: ones([n, n + 1]) }))).toEqual([10, 14, 18]);
+  }
+});
+
+test("a size that does not fit a narrow integer is refused, as its number is", () => {
+  const compiled = compile((x) => x.cast("uint8").less(x.dim(0)).all());
+  for (const length of [3, 4, 255]) expect(compiled(ones([length])).item()).toBe(1);
+  expectError(() => compiled(ones([256])), "DTYPE_MISMATCH", "256");
+});
+
+test("a shape prints as numbers", () => {
+  const compiled = compile((x) => [x.neg(), inspect(x.shape)]);
+  for (const length of [3, 4]) expect(compiled(ones([length, 2]))[1]).toBe(`[ ${length}, 2 ]`);
+});
+
+test("a convolution that does not train takes any length without compiling", () => {
+  const layer = new Conv1d(1, 2, 3, { stride: 2 });
+  const [compiled, x] = [compile((signal) => layer.forward(signal)), randn([2, 1, 9])];
+  const expected = layer.forward(x);
+  for (const length of [4, 6]) compiled(ones([2, 1, length]));
+  expect(compilationsDuring(() => expectClose(compiled(x), expected))).toBe(0);
 });
 
 test("a failed check names the sizes of its own call, and sizes that must agree still must", () => {

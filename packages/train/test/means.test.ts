@@ -31,6 +31,12 @@ const LOSSES = {
   "a perplexity": [(logits, { y }) => crossEntropy(logits, y).exp(), Math.exp(crossEntropyWith([1, 1]))],
   "a root of a mean": [(logits) => first(logits).square().mean().sqrt(), Math.sqrt(meanSquare)],
   "a mask's own count": [(logits, { mask }) => first(logits).square().mul(mask).sum().div(mask.sum()), maskedSquare],
+  "a quotient of means": [(logits, { mask }) => first(logits).square().mul(mask).mean().div(mask.mean()), maskedSquare],
+  "a root of a mean of sums": [(logits) => logits.square().sum(1).mean().sqrt(), Math.sqrt(2 * meanSquare)],
+  "a root of a sum for each sample": [
+    (logits) => logits.square().sum().div(logits.dim(0)).sqrt(),
+    Math.sqrt(2 * meanSquare),
+  ],
   "a clamped count": [
     (logits, { mask }) => first(logits).square().mul(mask).sum().div(mask.sum().maximum(1)),
     maskedSquare,
@@ -66,3 +72,14 @@ test("micro-batches divide by the whole batch's count, also one that the loss co
   // The loss is w² times the masked mean of x².
   expect(model.weight.toArray()[0][0]).toBeCloseTo(1 - 0.1 * 2 * maskedSquare, 5);
 });
+
+test.each([2, 4])(
+  "a quotient of means over %i micro-batches of different sizes is the whole batch's",
+  (accumulation) => {
+    const relative = (logits, { x }) => first(logits).square().mean().div(x.abs().mean());
+    const { model, trainer } = trainerFor(relative, { accumulation }, 0.1);
+    const expected = meanSquare / (total(X.map(Math.abs)) / X.length);
+    expect(trainer.step(DATA)).toBeCloseTo(expected, 5);
+    expect(model.weight.toArray()[0][0]).toBeCloseTo(1 - 0.1 * 2 * expected, 5);
+  },
+);

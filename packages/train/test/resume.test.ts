@@ -152,3 +152,33 @@ test("steps of two seeded Trainers can alternate, and a later seed reaches a Tra
   expect(same[0]).toBe(same[1]);
   expect(other[0]).not.toBe(other[1]);
 });
+
+test("one seed reaches all the Trainers that were made before it", () => {
+  const batch = { x: tensor([1, 2, 3, 3, 0, 1, 2, 2, 0], { shape: [3, 3] }) };
+  const [first, second] = [1, 2].map((earlier) => {
+    const model = new Sequential(new Dropout(), new Linear(3, 1, { bias: false }));
+    for (const weight of model.parameters().values()) weight.assign(tensor([[1, 10, 100]]));
+    manualSeed(earlier);
+    const loss = ({ x }) => model.forward(x).mean();
+    const trainers = [0, 0].map((learningRate) => new Trainer({ model, optimizer: new SGD({ learningRate }), loss }));
+    return [7, 7].map((seed) => {
+      manualSeed(seed);
+      return trainers.map((trainer) => trainer.step(batch));
+    });
+  });
+  expect([...first, ...second]).toEqual(Array(4).fill(first[0]));
+});
+
+test("a Trainer keeps its seed when a run that was seeded earlier ends", async () => {
+  const lossOfLater = async (earlierSeed) => {
+    const earlier = setUp();
+    const data = earlier.loader();
+    manualSeed(earlierSeed);
+    const running = earlier.trainer.fit(data);
+    const { trainer, loader } = setUp(8);
+    const own = loader({ seed: 1 });
+    await running;
+    return lossesOf(await trainer.fit(own));
+  };
+  expect(await lossOfLater(1)).toEqual(await lossOfLater(2));
+});

@@ -32,6 +32,8 @@ export interface RecordingOptions {
   readonly writes?: WritePolicy | "never";
   /** Asked last: all that its plan may assume about the symbolic axes. */
   readonly sizing?: () => string;
+  /** The arguments that have symbolic axes. A graph may use the size of one without its elements. */
+  readonly sized?: readonly Value[];
 }
 
 /** Where one run of a recording takes place, if not as it was traced. */
@@ -61,7 +63,7 @@ export class Recording {
     where: string,
     trace: Trace,
     result: unknown,
-    { transform, writes: policy, sizing }: RecordingOptions = {},
+    { transform, writes: policy, sizing, sized = [] }: RecordingOptions = {},
   ) {
     const results: Value[] = [];
     this.#result = mapTree(result, (leaf) => {
@@ -77,14 +79,18 @@ export class Recording {
     );
     const finished = trace.finish(results, targets);
     const roots = transform?.(finished) ?? finished;
-    const { key, inputs } = fingerprint(roots);
+    const read = fingerprint(roots);
+    const forSizes = withOtherAxes(sized, read.inputs);
+    const { key, inputs } = forSizes.length > 0 ? fingerprint([...roots, ...forSizes]) : read;
     const pairs = roots.slice(results.length);
     const writes = targets.map((_, index) => ({ target: pairs[2 * index], value: pairs[2 * index + 1] }));
 
     this.#targets = new Set(targets);
     this.#device = trace.device;
     this.#sources = inputs.map((value) => sourceOf(value) as Source);
-    const batched = [...inputs.keys()].filter((index) => isArgument(this.#sources[index]) && inputs[index].rank > 0);
+    const batched = [...inputs.keys()].filter(
+      (index) => isArgument(this.#sources[index]) && inputs[index].rank > 0 && !forSizes.includes(inputs[index]),
+    );
     this.#key = `${results.length} outputs, batch in ${batched}, writes ${policy}, sizes ${sizing?.()}\n${key}`;
     this.#computation = {
       inputs,
@@ -172,6 +178,12 @@ export class Recording {
     if (typeof was === "number" && typeof is === "number") return `the number ${was} has become ${is}`;
     return "it uses another tensor, or makes one from other data";
   }
+}
+
+/** Those of `sized` that have a symbolic size which none of `inputs` has. */
+function withOtherAxes(sized: readonly Value[], inputs: readonly Value[]): Value[] {
+  const known = new Set(sized.length > 0 ? inputs.flatMap(({ shape }) => shape.map(String)) : []);
+  return sized.filter(({ shape }) => shape.some((dim) => typeof dim !== "number" && !known.has(dim.key)));
 }
 
 function bytesOf(view: View): Uint8Array {

@@ -1,5 +1,5 @@
 import { cpuDevice, defaultDevice } from "@nodegrad/device";
-import { type Dim, input, numberInput, SizeGuards } from "@nodegrad/graph/internal";
+import { type Dim, input, isConcrete, numberInput, SizeGuards, type Value } from "@nodegrad/graph/internal";
 import { Storage, View } from "../storage.js";
 import { type Tensor, viewOf, wrap } from "../tensor.js";
 import { moveCount } from "../transfer.js";
@@ -72,10 +72,10 @@ export class Variant {
     const first = traced.trace;
     if ([...first.written].some((storage) => !storage.isTraced && first.made(storage)))
       traced = traceWhole(traceable, example, sizeGuards);
-    const [{ trace, result, observed, standIns }, moves, device] = [traced, moveCount(), defaultDevice()];
+    const [{ trace, result, observed, standIns, sized }, moves, device] = [traced, moveCount(), defaultDevice()];
     const sizing = (): string =>
       example.pattern.axes.length > 0 ? `${example.pattern.key} if ${sizeGuards.seal()}` : "";
-    this.recording = new Recording(where, trace, result, { ...options, sizing });
+    this.recording = new Recording(where, trace, result, { ...options, sizing, sized });
     this.sizeGuards = sizeGuards;
     this.refusal = trace.refusal;
     this.needsIdentity = identityRule(trace, standIns);
@@ -103,8 +103,8 @@ function traceFirstHalf(
   { fn }: Traceable,
   { args, sizes, pattern }: Example,
   guards: SizeGuards,
-): { trace: Trace; staged: Staged<unknown>; standIns: View[] } {
-  const [trace, standIns] = [new Trace("compile"), [] as View[]];
+): { trace: Trace; staged: Staged<unknown>; standIns: View[]; sized: Value[] } {
+  const [trace, standIns, sized] = [new Trace("compile"), [] as View[], [] as Value[]];
   const dims: Dim[] = dimsOf(pattern, sizes, guards);
   const hold = (leaf: unknown): unknown => {
     if (!(leaf instanceof StandIn)) return leaf;
@@ -112,24 +112,26 @@ function traceFirstHalf(
     if (typeof like === "number") {
       standIns.push(trace.hold(numberInput(like, source), cpuDevice()));
     } else {
-      const type = { shape: dims.splice(0, like.shape.length), dtype: like.dtype };
-      standIns.push(trace.hold(input(type, source), like.device).quantizedAs(like.quantization));
+      const value = input({ shape: dims.splice(0, like.shape.length), dtype: like.dtype }, source);
+      if (!isConcrete(value.shape)) sized.push(value);
+      standIns.push(trace.hold(value, like.device).quantizedAs(like.quantization));
     }
     return wrap(standIns[source.argument]);
   };
   const traced = mapTree(args, hold) as unknown[];
-  return { trace, standIns, staged: withTrace(trace, () => fn(...traced)) };
+  return { trace, standIns, sized, staged: withTrace(trace, () => fn(...traced)) };
 }
 
 function traceWhole(
   traceable: Traceable,
   example: Example,
   guards: SizeGuards,
-): { trace: Trace; standIns: View[]; observed: Recording | undefined; result: unknown } {
-  const { trace, staged, standIns } = traceFirstHalf(traceable, example, guards);
+): { trace: Trace; standIns: View[]; sized: Value[]; observed: Recording | undefined; result: unknown } {
+  const { trace, staged, standIns, sized } = traceFirstHalf(traceable, example, guards);
   const observed = staged.finish && new Recording(traceable.where, trace, staged.observed);
   trace.ranUserCode = false;
-  return { trace, standIns, observed, result: staged.finish ? withTrace(trace, staged.finish) : staged.observed };
+  const result = staged.finish ? withTrace(trace, staged.finish) : staged.observed;
+  return { trace, standIns, sized, observed, result };
 }
 
 function identityRule({ written, watched, captured }: Trace, standIns: readonly View[]): Variant["needsIdentity"] {

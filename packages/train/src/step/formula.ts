@@ -110,9 +110,9 @@ export class Formulas {
     const [total, divisor] = node.inputs;
     const count = divisor.op.name === "where" ? divisor.inputs[2] : undefined;
     if (count && countOp.matches(count)) return ["countedMean", leaf("total", total), leaf("total", count.inputs[0])];
-    if (isSum(total) && isSizeOf(divisor, stripped(total)))
-      return ["div", leaf("total", total), leaf("total", divisor)];
-    if (!node.inputs.every((input) => this.sumsIn(input).length > 0)) return undefined;
+    if (isMean(node)) return ["div", leaf("total", total), leaf("total", divisor)];
+    const sums = node.inputs.map((input) => this.sumsIn(input));
+    if (sums.some(({ length }) => length === 0) || sums.flat().every(isMean)) return undefined;
     const linear = (value: Value): Formula =>
       constantOf(value) ??
       (this.#isTotal(value) ? leaf("total", value) : [stripped(value).op.name, ...stripped(value).inputs.map(linear)]);
@@ -135,9 +135,20 @@ export class Formulas {
   }
 }
 
-function isSizeOf(divisor: Value, total: Value): boolean {
-  const size = sumOp.matches(total) ? sizeOf(total.inputs[0].shape) : 1;
-  return String(constantOf(divisor) ?? dimensionOp.attributesOf(stripped(divisor))) === String(size);
+/** A sum over the number of its elements, or of its entries along the first axes, such as the samples. */
+function isMean(value: Value): boolean {
+  const node = stripped(value);
+  if (!ops.div.matches(node) || !isSum(node.inputs[0])) return false;
+  const [total, divisor] = node.inputs.map(stripped);
+  const shape = sumOp.matches(total) ? total.inputs[0].shape : [1];
+  const size = String(constantOf(divisor) ?? dimensionOp.attributesOf(divisor));
+  return shape.some((_, axis) => String(sizeOf(shape.slice(0, axis + 1))) === size);
+}
+
+/** The sum that a mean divides, unless it has one element and so is the mean. */
+function sumUnder(mean: Value): Value {
+  const [total] = stripped(mean).inputs;
+  return sumOp.matches(stripped(total)) ? total : mean;
 }
 
 /** The divisors of a loss that count something in the batch, in the order in which the loss function made them. */
@@ -145,9 +156,11 @@ export function countsIn(loss: Value): Value[] {
   const [formulas, learned] = [new Formulas([loss]), reachedBy("parameter", [loss])];
   const counts = topologicalOrder([loss]).flatMap((node) => {
     if (countOp.matches(node)) return [node];
-    if (!ops.div.matches(node) || sizeOf(node.shape) !== 1 || formulas.sumsIn(node.inputs[0]).length === 0) return [];
-    const sums = formulas.sumsIn(node.inputs[1]);
-    return sums.length === 1 && !learned.has(sums[0]) ? sums : [];
+    if (!ops.div.matches(node) || sizeOf(node.shape) !== 1) return [];
+    const [totals, sums] = node.inputs.map((input) => formulas.sumsIn(input));
+    if (totals.length === 0 || sums.length !== 1 || learned.has(sums[0])) return [];
+    // In a quotient of means the sizes cancel, and only the sums add up over micro-batches of different sizes.
+    return [...totals, ...sums].every(isMean) ? sums.map(sumUnder) : sums;
   });
   return [...new Set(counts)].sort((a, b) => a.id - b.id);
 }

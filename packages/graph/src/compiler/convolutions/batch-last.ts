@@ -66,8 +66,9 @@ export function unfoldFloat64(roots: readonly Value[]): Value[] {
 function asProduct(node: Value, training: boolean): Value | undefined {
   const pays = (weight: Shape, output: Shape, { groups }: Convolution): boolean => {
     if (node.dtype === "float64") return true;
+    if (!training) return false;
     const columns = countOf(weight.slice(1)) * groups * countOf(output.toSpliced(1, 1));
-    return training && specialize(output[0]) >= LEAST_BATCH && columns * DTYPES[node.dtype].bytes <= MOST_COLUMN_BYTES;
+    return specialize(output[0]) >= LEAST_BATCH && columns * DTYPES[node.dtype].bytes <= MOST_COLUMN_BYTES;
   };
   const [first, second, bias] = node.inputs;
 

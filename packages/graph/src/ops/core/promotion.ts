@@ -1,6 +1,6 @@
 import { NodegradError } from "@nodegrad/base/internal";
 import type { Value } from "../../ir/value.js";
-import { type Dim, SymbolicDim } from "../../types/dim.js";
+import { atMost, type Dim, SymbolicDim, specialize } from "../../types/dim.js";
 import { commonDType, DTYPES, type DType, isFloat, type Kind, outranks } from "../../types/dtypes.js";
 import { formatType, type TensorType } from "../../types/shape.js";
 import { cast } from "../elementwise/cast.js";
@@ -33,7 +33,12 @@ export function promote(where: string, operands: readonly Operand[], atLeast: Ki
 /** A number is made in the dtype directly, so that 0.1 beside a float64 tensor never passes through float32. */
 export function asDType(where: string, operand: Operand, dtype: DType): Value {
   if (typeof operand === "number") return scalar(operand, dtype, where);
-  if (operand instanceof SymbolicDim) return cast(dimensionOp([], operand), dtype);
+  if (operand instanceof SymbolicDim) {
+    // A cast would wrap a size that does not fit, where the number is refused.
+    const { range, bytes } = DTYPES[dtype];
+    const fits = !range || bytes >= 4 || atMost(operand, range[1] - 1);
+    return fits ? cast(dimensionOp([], operand), dtype) : scalar(specialize(operand), dtype, where);
+  }
   const leaf = inputOp.attributesOf(operand);
   return leaf?.number ? input({ shape: [], dtype }, leaf.source) : cast(operand, dtype);
 }
