@@ -3,6 +3,7 @@ import { gzipSync } from "node:zlib";
 import { strFromU8, strToU8, unzipSync, zipSync } from "fflate";
 import { describe, expect, test } from "vitest";
 import { expectRejection } from "../../../test-support/expect.js";
+import { readTable } from "../dist/table/read/read.js";
 import { fileWith, readFrom } from "./customers.js";
 
 const bytesOf = (name: string) => readFileSync(new URL(`fixtures/formats/${name}`, import.meta.url));
@@ -59,6 +60,14 @@ describe("a workbook", () => {
         expect.stringMatching(text),
       ),
     );
+  });
+
+  test("passes over a sheet that shares only some of the columns", async () => {
+    const [parts, first] = [unzipSync(BOOK), "xl/worksheets/sheet1.xml"];
+    const lookup = strFromU8(parts["xl/worksheets/sheet2.xml"]).replace(/<c r="G3".*?<\/c>/, "");
+    const file = fileWith(zipSync({ ...parts, [first]: strToU8(lookup) }));
+    const table = await readTable("test", "data", file, ["port", "tonnes", "full"], { warn() {} });
+    expect(table.source).toMatch(/"Sailings"/);
   });
 
   test("gives a formula's saved value, and an empty row if asked", async () => {

@@ -85,7 +85,7 @@ async function sheetsOf(bytes: Buffer, request: Request): Promise<Sheet[]> {
   }
 }
 
-/** The one that is named, the only one with cells, or the only one with the expected columns. */
+/** The one that is named, the only one with cells, or the one with the most expected columns. */
 function chooseSheet(sheets: readonly Sheet[], { path, sheet: wanted, expected, warn }: Request): Sheet {
   const namesOf = (some: readonly Sheet[]): string => quotedList(some.map(({ name }) => name));
   if (wanted !== undefined) {
@@ -102,10 +102,12 @@ function chooseSheet(sheets: readonly Sheet[], { path, sheet: wanted, expected, 
   if (filled.length === 0) throw new NodegradError("BAD_FILE", path, "is empty.");
   if (filled.length === 1) return filled[0];
   // A sheet that describes the columns also holds their names, but not in its header.
-  const fitting = filled.filter(({ rows }) => {
+  const counts = filled.map(({ rows }) => {
     const { named, isBelowRows } = findHeader(rows.slice(0, ROWS_SEARCHED), expected);
-    return named > 0 && !isBelowRows;
+    return isBelowRows ? 0 : named;
   });
+  const most = Math.max(1, ...counts);
+  const fitting = filled.filter((_, index) => counts[index] === most);
   if (fitting.length !== 1) {
     const problem = `has the sheets ${namesOf(filled)}. Set ${option("sheet")} to the one with the table.`;
     throw new NodegradError("BAD_FILE", path, problem);
