@@ -149,6 +149,17 @@ test("a size that does not fit a narrow integer is refused, as its number is", (
   expectError(() => compiled(ones([256])), "DTYPE_MISMATCH", "256");
 });
 
+test("a shape that outlives its trace refuses to give a size that varies", () => {
+  const kept = [];
+  const compiled = compile((x) => {
+    kept.push(x.shape);
+    return x.neg();
+  });
+  for (const length of [3, 4, 5]) compiled(ones([length, 2]));
+  expect(kept.at(-1)[1]).toBe(2);
+  expectError(() => kept.at(-1)[0], "TRACED_VALUE", "differs from call to call");
+});
+
 test("a shape prints as numbers", () => {
   const compiled = compile((x) => [x.neg(), inspect(x.shape)]);
   for (const length of [3, 4]) expect(compiled(ones([length, 2]))[1]).toBe(`[ ${length}, 2 ]`);

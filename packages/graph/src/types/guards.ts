@@ -1,7 +1,17 @@
+import { NodegradError } from "@nodegrad/base/internal";
 import { type Axis, evaluateDim, type Sizes, type SymbolicDim, specialize } from "./dim.js";
 
-/** Thrown when a pass needs the number of an axis that the finished trace left symbolic. */
-export class SizeNeeded extends Error {}
+/** Thrown when a pass, or code that kept a shape, needs the number of an axis that the finished trace left symbolic. */
+export class SizeNeeded extends NodegradError {
+  constructor() {
+    const problem = "this size was kept from inside compile or a Trainer, where it differs from call to call.";
+    super(
+      "TRACED_VALUE",
+      "shape",
+      `${problem} Return it from the function, or read it from the tensor that you passed.`,
+    );
+  }
+}
 
 /** What a trace has assumed about its symbolic axes. */
 export class SizeGuards {
@@ -15,7 +25,7 @@ export class SizeGuards {
 
   specialize({ name }: Axis): void {
     this.specialized.add(name);
-    if (this.#isSealed) throw new SizeNeeded(`The size of the axis ${name} is needed.`);
+    if (this.#isSealed) throw new SizeNeeded();
   }
 
   require(margin: SymbolicDim): void {
