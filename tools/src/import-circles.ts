@@ -5,7 +5,6 @@ import { specifiersIn } from "./package-table.js";
 export const RECURSIVE: Readonly<Record<string, string>> = {
   graph: "an op's gradient is made of other ops",
   tensor: "a tensor's methods call functions that return tensors",
-  data: "a loader and the observer of its passes name each other's types",
 };
 
 /**

@@ -30,8 +30,9 @@ test("the quick start follows the CPU's loss curve, with only the batch going in
   expectCurve(losses);
   expect(expected.at(-1)).toBeLessThan(expected[0] - 0.1);
 
-  // By the third step, the velocities and the hyperparameters have arrived. A flag for the checks comes out too.
-  const steady = { uploads: 2, uploadedBytes: BATCH_BYTES, downloads: 2, downloadedBytes: 8, nodesOnCpu: [] };
+  // By the third step, the velocities and the hyperparameters have arrived. Out come a flag for the checks, and four
+  // numbers: the loss, its total and its count, and the sum of the gradients.
+  const steady = { uploads: 2, uploadedBytes: BATCH_BYTES, downloads: 2, downloadedBytes: 20, nodesOnCpu: [] };
   const { allocatedBytes } = activities[2];
   expect(activities.slice(2)).toEqual(Array(STEPS - 2).fill({ ...steady, allocatedBytes }));
 });

@@ -1,22 +1,21 @@
 import { AsyncLocalStorage } from "node:async_hooks";
-import type { DataLoader } from "./loader.js";
 
 /** Hears of the loaders that some code uses, however they are wrapped. */
-export interface PassObserver {
-  made(loader: DataLoader): void;
+export interface PassObserver<Loader> {
+  made(loader: Loader): void;
   /**
    * Must call `start`, which takes the pass's order from the loader's state. `identity` is the same in any process for
    * a loader of the same data. The result is called when the pass gives its last batch, or is closed.
    */
-  begin(loader: DataLoader, identity: () => string, start: () => void): () => void;
+  begin(loader: Loader, identity: () => string, start: () => void): () => void;
 }
 
-const observers = new AsyncLocalStorage<PassObserver>();
+const observers = new AsyncLocalStorage<PassObserver<object>>();
 
-export function observingPasses<T>(observer: PassObserver, work: () => T): T {
+export function observingPasses<T>(observer: PassObserver<object>, work: () => T): T {
   return observers.run(observer, work);
 }
 
-export function passObserver(): PassObserver | undefined {
+export function passObserver(): PassObserver<object> | undefined {
   return observers.getStore();
 }

@@ -101,7 +101,11 @@ export function parametersOf(where: string, source: Trainable): ReadonlyMap<stri
   const list = (): ReadonlyMap<string, Tensor> =>
     toMap(where, "the parameters", hasParameters(source) ? source.parameters() : source);
   const parameters = list();
-  dependOn(source, parametersOf, () => Array.from(list(), ([path, tensor]) => [path, tensor, isFrozen(tensor)]));
+  dependOn(source, parametersOf, () => {
+    const described: unknown[] = [];
+    for (const [path, tensor] of list()) described.push(path, tensor, isFrozen(tensor));
+    return described;
+  });
   return parameters;
 }
 

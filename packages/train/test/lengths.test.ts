@@ -11,7 +11,18 @@ import {
   TransformerBlock,
 } from "@nodegrad/layers";
 import { AdamW, SGD } from "@nodegrad/optimizers";
-import { arange, compile, formatGraph, manualSeed, ones, rand, randn, tensor, valueAndGrad } from "@nodegrad/tensor";
+import {
+  arange,
+  compile,
+  defaultDevice,
+  formatGraph,
+  manualSeed,
+  ones,
+  rand,
+  randn,
+  tensor,
+  valueAndGrad,
+} from "@nodegrad/tensor";
 import { cacheStatistics, configureExecution } from "@nodegrad/tensor/internal";
 import { Trainer } from "@nodegrad/train";
 import { expect, onTestFinished, test } from "vitest";
@@ -68,7 +79,9 @@ test.each([
   const batches = [5, 7, 3, 11].map((length) => batchOf(4, length));
   const { model, trainer } = setUp(options);
   const losses = batches.slice(0, 2).map((batch) => trainer.step(batch));
-  expect(compilationsDuring(() => losses.push(...batches.slice(2).map((batch) => trainer.step(batch))))).toBe(0);
+  // A GPU copies out each micro-batch by an eager op: here for two lengths of two fields.
+  const copies = options.accumulation && defaultDevice().kind !== "cpu" ? 4 : 0;
+  expect(compilationsDuring(() => losses.push(...batches.slice(2).map((batch) => trainer.step(batch))))).toBe(copies);
 
   // Outside `compile`, every trace has numbers for its sizes.
   const plain = setUp(options);

@@ -8,16 +8,23 @@ const FACTOR = 10;
 const DEPTHS = [4, 20];
 const NEW_LENGTHS = 40;
 
-/** The first step less the second, with no program in the cache. */
-function compileMilliseconds(workload: Workload): number {
-  const step = stepOf(workload);
-  configureExecution();
-  const [first, second] = [0, 1].map(() => {
-    const start = performance.now();
-    step();
-    return performance.now() - start;
-  });
-  return first - second;
+/**
+ * A new Trainer's first step less its second, with no program in the cache. The optimizer has its state by then:
+ * the time to get gigabytes from the system is no part of compiling, and on a virtual machine it is far from linear.
+ */
+function compileTimer(workload: Workload): () => number {
+  const { trainer, batch, another } = setUp(workload);
+  trainer.step(batch);
+  return () => {
+    configureExecution();
+    const fresh = another();
+    const [first, second] = [0, 1].map(() => {
+      const start = performance.now();
+      fresh.step(batch);
+      return performance.now() - start;
+    });
+    return first - second;
+  };
 }
 
 /** Steps at the `timed` lengths, by a new Trainer that has only stepped at those `seen`. */
@@ -48,7 +55,7 @@ export function printGrowth(names: readonly string[], rounds: number): void {
     "ratio of the times",
   );
   for (const name of names.filter((each) => Object.hasOwn(STACKS, each))) {
-    const timer = (depth: number) => (): number => compileMilliseconds(STACKS[name](depth));
+    const timer = (depth: number): (() => number) => compileTimer(STACKS[name](depth));
     for (const depth of DEPTHS) depthRow(name, `${depth}`, ...compared(timer(depth), timer(FACTOR * depth), rounds));
   }
   const lengthRow = table("lengths", "ms at their mean length", `ms for ${NEW_LENGTHS} new ones`, "ratio of the times");

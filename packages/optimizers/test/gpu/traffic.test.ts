@@ -7,10 +7,10 @@ import { problem } from "../problem.js";
 const gpu = zeros([]).device;
 
 test.each([
-  [() => new AdamW({ learningRate: cosineSchedule({ start: 0.1, steps: 10 }), clipNorm: 1, lossScaling: 8 })],
-  [() => new SGD({ learningRate: stepSchedule({ start: 0.1, every: 2 }), momentum: 0.9, weightDecay: 0.1 })],
-  [() => new SGD({ learningRate: 0.1, momentum: 0.9, weightDecay: 0.1, accumulator: "combined" })],
-])("a step transfers nothing, and stays on the GPU's kernels: %#", (make) => {
+  [() => new AdamW({ learningRate: cosineSchedule({ start: 0.1, steps: 10 }), clipNorm: 1, lossScaling: 8 }), 1],
+  [() => new SGD({ learningRate: stepSchedule({ start: 0.1, every: 2 }), momentum: 0.9, weightDecay: 0.1 }), 1],
+  [() => new SGD({ learningRate: 0.1, momentum: 0.9, weightDecay: 0.1, accumulator: "combined" }), 0],
+])("a step transfers only the flag of its schedule's check, and stays on the GPU's kernels: %#", (make, downloads) => {
   const [{ model, gradients }, optimizer] = [problem(), make()];
   const accumulator = new GradientAccumulator(model, optimizer);
   const step = compile(() => {
@@ -18,7 +18,7 @@ test.each([
     accumulator.apply();
   });
   for (let index = 0; index < 3; index++) step();
-  expect(gpuActivity(gpu, step)).toMatchObject({ uploads: 0, downloads: 0, nodesOnCpu: [] });
+  expect(gpuActivity(gpu, step)).toMatchObject({ uploads: 0, downloads, nodesOnCpu: [] });
 });
 
 test("state follows its parameters from one device to another", () => {

@@ -135,7 +135,8 @@ export class Recording {
       execution.close();
       endLease();
     };
-    return { ...execution, close };
+    const { compute, failure, outputs, commit } = execution;
+    return { compute, failure, outputs, commit, close };
   }
 
   #feeds(where: string, args: readonly (View | number)[], viewFor?: Placement["viewFor"]): Feed[] {

@@ -218,7 +218,9 @@ function drop(variant: Variant, among: Variant[]): void {
 
 /** Looks up or makes an entry of a map that keeps the most recently used. */
 function used<T>(entries: Map<string, T>, key: string, make: () => T): T {
-  const entry = entries.get(key) ?? make();
+  const known = entries.get(key);
+  if (known && entries.size === 1) return known;
+  const entry = known ?? make();
   entries.delete(key);
   entries.set(key, entry);
   if (entries.size > MOST_KEYS) entries.delete(entries.keys().next().value as string);

@@ -23,12 +23,22 @@ function isRows(tree: unknown): tree is RowParts {
   return tree instanceof SelectedRows || tree instanceof RowParts;
 }
 
+/** The usual leaves, which every call meets. */
+function isLeaf(tree: unknown): boolean {
+  return typeof tree !== "object" || tree instanceof Tensor;
+}
+
 /** Copies nested arrays, maps, plain objects and sparse rows, with `replace` applied to everything else. */
 export function mapTree(tree: unknown, replace: (leaf: unknown) => unknown, depth = 0): unknown {
+  if (isLeaf(tree)) return replace(tree);
   const map = (item: unknown): unknown => mapTree(item, replace, checkDepth(depth));
   if (Array.isArray(tree)) return tree.map(map);
   if (tree instanceof Map) return new Map(Array.from(tree, ([key, item]) => [key, map(item)]));
-  if (isRecord(tree)) return Object.fromEntries(Object.entries(tree).map(([key, item]) => [key, map(item)]));
+  if (isRecord(tree)) {
+    const copy = { ...tree };
+    for (const key of Object.keys(copy)) copy[key] = map(copy[key]);
+    return copy;
+  }
   if (!isRows(tree)) return replace(tree);
   const [rows, height, value] = [replace(tree.rows), tree.height, replace(tree.value)];
   const whole = rows instanceof Tensor && value instanceof Tensor;
@@ -37,6 +47,7 @@ export function mapTree(tree: unknown, replace: (leaf: unknown) => unknown, dept
 
 /** Text that is equal for trees of the same structure and leaf keys. It meets leaves in `mapTree`'s order. */
 export function treeKey(tree: unknown, leafKey: (leaf: unknown) => string, depth = 0): string {
+  if (isLeaf(tree)) return leafKey(tree);
   const keyOf = (item: unknown): string => treeKey(item, leafKey, checkDepth(depth));
   if (Array.isArray(tree)) return `[${tree.map(keyOf)}]`;
   if (tree instanceof Map) return `Map{${Array.from(tree, ([key, item]) => `${identityKey(key)}:${keyOf(item)}`)}}`;

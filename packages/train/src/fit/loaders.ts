@@ -22,7 +22,7 @@ interface Entry extends Pick<SavedLoader, "identity" | "first"> {
  * Follows every `DataLoader` that a run iterates, inside a generator, as validation data or in a callback, and gives
  * each its state back after a resume. One that is made during the run needs none, since it is made again.
  */
-export class LoaderLog implements PassObserver {
+export class LoaderLog implements PassObserver<DataLoader> {
   /** Passes in callbacks are not repeated when an epoch is resumed. */
   isInCallback = false;
   readonly #rank: number;

@@ -50,14 +50,13 @@ let parsed: { readonly text: string; readonly layout: Layout } = { text: "", lay
 
 export function read({ numbers, layout }: Report, samples: number): Reading {
   if (parsed.text !== layout) parsed = { text: layout, layout: JSON.parse(layout) };
-  const all = numbers.toArray() as number[];
+  const all = numbers.data() as Float32Array | Float64Array;
   const values: Scalars<number> = {};
   let at = 0;
   const sums = parsed.layout.map(([name, count, formula]): Sum => {
     values[name] = all[at++];
     if (formula === undefined) return [name, values[name] * samples, samples];
-    const totals = all.slice(at, at + count);
-    at += count;
+    const totals = Array.from({ length: count }, () => all[at++]);
     return [name, values[name] * samples, samples, { formula, totals, weighted: totals.map((term) => term * samples) }];
   });
   // The mean of no samples is NaN, which a weight of 0 would not cancel.
