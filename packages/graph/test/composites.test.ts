@@ -62,7 +62,7 @@ test("a backend can take a composite, and lower its several results to one kerne
   };
   const { compute } = planComputation({ inputs: [x], outputs: resultsOf(node), writes: [] }, backend);
   const nodes = fromBinary(ModelProtoSchema, compute[0].model).graph.node;
-  expect(nodes.map(({ opType, output }) => [opType, output])).toEqual([["Norm", ["out1", "out2", "out3"]]]);
+  expect(nodes.map(({ opType, output }) => [opType, output])).toEqual([["Norm", ["out0", "out1", "out2"]]]);
 });
 
 test("an export gets ONNX's own GRU, and a plan one cell for each step", () => {

@@ -64,3 +64,17 @@ test("a fingerprint ignores which inputs feed a graph, and nothing else", () => 
   expect(builds.map(keyOf)).toEqual(builds.map(keyOf));
   expect(new Set(builds.map(keyOf)).size).toBe(builds.length);
 });
+
+test("ten times as many equal blocks have no more graphs to load", () => {
+  const graphsFor = (blocks) => {
+    const [x, weights] = [floats(2, 3), Array.from({ length: blocks }, () => floats(3, 3))];
+    const loss = ops.sum(weights.reduce((h, w) => ops.add(h, ops.tanh(ops.matmul(h, w))), x));
+    const computation = { inputs: [x, ...weights], outputs: [loss, ...gradients(loss, weights)], writes: [] };
+    const backend = tunedCpu();
+    const { compute } = planComputation(computation, { ...backend, buffers: { ...backend.buffers, mostNodes: 150 } });
+    return [compute.length, new Set(compute.map(({ model }) => model)).size];
+  };
+  const [segments, graphs] = graphsFor(400);
+  expect(segments).toBeGreaterThan(80);
+  expect(graphs).toBeLessThanOrEqual(graphsFor(40)[1] + 1);
+});

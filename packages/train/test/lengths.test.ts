@@ -1,4 +1,5 @@
 import { inspect } from "node:util";
+import { defaultDevice } from "@nodegrad/device";
 import {
   BatchNorm1d,
   Conv1d,
@@ -8,21 +9,11 @@ import {
   Linear,
   LSTM,
   Module,
+  Sequential,
   TransformerBlock,
 } from "@nodegrad/layers";
 import { AdamW, SGD } from "@nodegrad/optimizers";
-import {
-  arange,
-  compile,
-  defaultDevice,
-  formatGraph,
-  manualSeed,
-  ones,
-  rand,
-  randn,
-  tensor,
-  valueAndGrad,
-} from "@nodegrad/tensor";
+import { arange, compile, formatGraph, manualSeed, ones, rand, randn, tensor, valueAndGrad } from "@nodegrad/tensor";
 import { cacheStatistics, configureExecution } from "@nodegrad/tensor/internal";
 import { Trainer } from "@nodegrad/train";
 import { expect, onTestFinished, test } from "vitest";
@@ -240,4 +231,26 @@ test("a function's graph can be shown, as traced and as compiled", () => {
   expect(formatGraph(fn, args, { compiled: true })).toBe(
     "%0 = input : float32 [3]\n%1 = clip(%0, 0, 6) : float32 [3]\nreturn %1",
   );
+});
+
+test.each([{}, { shards: 2 }])("equal segments that share a session keep their own weights: %o", async (settings) => {
+  onTestFinished(() => configureExecution());
+  const train = async (mostNodes) => {
+    configureExecution({ ...settings, mostNodes });
+    manualSeed(0);
+    const layers = Array.from({ length: 30 }, () => new Linear(4, 4));
+    const model = new Sequential(...layers);
+    const loss = ({ x }) =>
+      layers
+        .reduce((h, layer) => h.add(layer.forward(h).tanh()), x)
+        .square()
+        .mean();
+    const trainer = new Trainer({ model, optimizer: new SGD({ learningRate: 0.001 }), loss });
+    const batches = [3, 5, 2].map((length) => ({ x: randn([4, length, 4]) }));
+    for (const batch of batches) trainer.step(batch);
+    await trainer.fit(batches, { epochs: 1, progress: false });
+    return model.parameters();
+  };
+  const [whole, divided] = [await train(10_000), await train(150)];
+  for (const [path, weight] of divided) expectClose(weight, whole.get(path), 1e-5);
 });

@@ -24,6 +24,7 @@ export interface Ports {
 
 /** One ONNX graph. */
 export interface Stage extends Ports {
+  /** Equal segments of a graph have the very same array. */
   readonly model: Uint8Array;
   readonly nodeCount: number;
   /** The number of elements in the largest value. */
@@ -59,8 +60,8 @@ export function stageOf(
   { dialect, nameOf, inputs: all }: Encoding,
 ): Stage {
   const reads = withEveryAxis(given, all);
-  const inputs = reads.map((placed) => ({ ...placed, name: `in${placed.buffer}` }));
-  const outputs = fills.map((placed) => ({ ...placed, name: `out${placed.buffer}` }));
+  const inputs = reads.map((placed, at) => ({ ...placed, name: `in${at}` }));
+  const outputs = fills.map((placed, at) => ({ ...placed, name: `out${at}` }));
   const boundary = new Set(reads.map(({ value }) => value));
   const roots = fills.map(({ value }) => value);
   const nodes = topologicalOrder(roots, (value) => !boundary.has(value));

@@ -26,6 +26,8 @@ export class CpuProgram implements Program {
   readonly #parts: (StageRunner | ParallelRuns)[] = [];
   readonly #shards: ParallelRuns | undefined;
   readonly #shardNumbers: { readonly buffer: number; readonly memory: Memory } | undefined;
+  /** If a graph comes more than once, all the segments are here, and none in `#compute`. */
+  readonly #repeated: ParallelRuns | undefined;
   readonly #compute: readonly StageRunner[];
   readonly #update: StageRunner | undefined;
   readonly #updateRuns: SharedUpdate | undefined;
@@ -67,8 +69,11 @@ export class CpuProgram implements Program {
     const single = (stage: Stage, optimize: boolean): StageRunner =>
       keep(new StageRunner(stage, { ...options, optimize, oneThread }));
     try {
-      this.#shards = isSharded ? keep(new ParallelRuns(shards, options)) : undefined;
-      this.#compute = plan.compute.map((stage) => single(stage, options.optimize));
+      this.#shards = isSharded ? keep(new ParallelRuns(shards, { ...options, oneThread })) : undefined;
+      const repeats = !options.singleOp && new Set(plan.compute.map(({ model }) => model)).size < plan.compute.length;
+      const runs = plan.compute.map((stage) => ({ stage, inputs: stage.inputs, outputs: stage.outputs }));
+      this.#repeated = repeats ? keep(new ParallelRuns([runs], { ...options, oneThread })) : undefined;
+      this.#compute = repeats ? [] : plan.compute.map((stage) => single(stage, options.optimize));
       this.#update = plan.update && single(plan.update, false);
       const types = Array.from(forUpdate, (each) => typeAt(buffers[each]));
       this.#updateRuns =
@@ -103,7 +108,8 @@ export class CpuProgram implements Program {
     if (this.#shardNumbers) buffers[this.#shardNumbers.buffer] = this.#shardNumbers.memory;
     const computeOver = (feeds: readonly Feed[]): TimedRunnable => {
       const all = feeds === inputs ? buffers : ([...feeds, ...buffers.slice(feeds.length)] as Memory[]);
-      const stages: Runnable[] = this.#compute.map((stage) => stage.job((buffer) => all[buffer], sizes));
+      const stages: Runnable[] =
+        this.#repeated?.jobs(all, sizes) ?? this.#compute.map((stage) => stage.job((buffer) => all[buffer], sizes));
       return inTurn(this.#shards ? [sideBySide(this.#shards.jobs(all, sizes)), ...stages] : stages, this.#timings[0]);
     };
     const commit = (): Job | undefined => {
@@ -112,7 +118,10 @@ export class CpuProgram implements Program {
       return update && writing(where, used, update);
     };
     return {
-      compute: this.#compute.length > 0 || this.#shards ? reading(where, inputs, scratch, computeOver) : undefined,
+      compute:
+        this.#compute.length > 0 || this.#repeated || this.#shards
+          ? reading(where, inputs, scratch, computeOver)
+          : undefined,
       failure: () => firstFailure(this.#plan, (buffer) => liveBytes(where, buffers[buffer]), sizes),
       outputs: () => outputs,
       commit,

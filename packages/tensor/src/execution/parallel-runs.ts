@@ -21,10 +21,10 @@ export function dealt(runs: readonly StageRun[], threads: number): StageRun[][] 
   return lanes.map((lane) => lane.runs);
 }
 
-/** A fixed list of runs for each thread, so that each meets the same memory at every step. */
+/** A fixed list of runs for each thread, so that each meets the same memory at every step. Equal graphs share a session. */
 export class ParallelRuns {
   bytes = 0;
-  readonly #sessions = new Map<Stage, Session>();
+  readonly #sessions = new Map<Stage["model"], Session>();
   readonly #lists: readonly RunList[];
 
   constructor(lanes: readonly (readonly StageRun[])[], options: StageOptions) {
@@ -59,10 +59,10 @@ export class ParallelRuns {
   }
 
   #sessionFor(stage: Stage, options: StageOptions): Session {
-    const known = this.#sessions.get(stage);
+    const known = this.#sessions.get(stage.model);
     if (known) return known;
-    const { session, bytes } = openSession(stage, { ...options, singleOp: false, oneThread: true });
-    this.#sessions.set(stage, session);
+    const { session, bytes } = openSession(stage, { ...options, singleOp: false });
+    this.#sessions.set(stage.model, session);
     this.bytes += bytes;
     return session;
   }

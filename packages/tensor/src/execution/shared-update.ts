@@ -22,7 +22,7 @@ export class SharedUpdates {
       update.runs.release();
     };
     const update = this.#updates.get(key) ?? {
-      runs: new ParallelRuns(dealt(runs.list(), threads), options),
+      runs: new ParallelRuns(dealt(runs.list(), threads), { ...options, oneThread: true }),
       temporaries,
       release,
       users: 0,

@@ -110,7 +110,7 @@ export function assignBuffers(
   const commit = policy.place({ lowered, encoding, results, mustWait, read, compute });
 
   const stagesFor = (filled: readonly Placed[]): Stage[] => {
-    const stored = new Map<Value, Placed>();
+    const [stored, models] = [new Map<Value, Placed>(), [] as Uint8Array[]];
     const segments = segmentsOf(
       filled.map(({ value }) => value),
       policy.mostNodes ?? Number.POSITIVE_INFINITY,
@@ -124,7 +124,11 @@ export function assignBuffers(
       );
       const reads = reached.flatMap((value) => stored.get(value) ?? (inputOp.matches(value) ? read(value) : []));
       for (const placed of kept) stored.set(placed.value, placed);
-      return own.length > 0 ? stageOf(reads, own, encoding) : [];
+      if (own.length === 0) return [];
+      const stage = stageOf(reads, own, encoding);
+      const twin = models.find((model) => Buffer.compare(model, stage.model) === 0);
+      if (twin === undefined) models.push(stage.model);
+      return { ...stage, model: twin ?? stage.model };
     });
   };
   return {

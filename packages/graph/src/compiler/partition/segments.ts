@@ -18,11 +18,14 @@ export function segmentsOf(roots: readonly Value[], mostNodes: number): { roots:
   for (const node of all)
     depths.set(node, 1 + node.inputs.reduce((most, input) => Math.max(most, depths.get(input) ?? 0), 0));
   const order = topologicalOrder(roots.toSorted((a, b) => (depths.get(a) ?? 0) - (depths.get(b) ?? 0)));
-  const count = Math.ceil(order.length / mostNodes);
+  // Short ones repeat more often.
+  const ends = endsOf(order, Math.ceil(mostNodes / 3));
   const places = new Map<Value, number>();
   const placeOf = (value: Value): number => places.get(value) ?? 0;
-  for (const [index, node] of order.entries())
-    places.set(node, resultOp.matches(node) ? placeOf(node.inputs[0]) : Math.floor((index * count) / order.length));
+  for (const [place, end] of ends.entries()) {
+    for (const node of order.slice(ends[place - 1] ?? 0, end))
+      places.set(node, resultOp.matches(node) ? placeOf(node.inputs[0]) : place);
+  }
 
   const left = new Set<Value>();
   const need = (value: Value, place: number): void => {
@@ -33,8 +36,30 @@ export function segmentsOf(roots: readonly Value[], mostNodes: number): { roots:
     else left.add(value);
   };
   for (const node of order) for (const input of node.inputs) need(input, placeOf(node));
-  return Array.from({ length: count }, (_, place) => ({
-    roots: new Set(roots.filter((root) => placeOf(root) === place)),
-    left: [...left].filter((value) => placeOf(value) === place),
-  }));
+  const segments = ends.map(() => ({ roots: new Set<Value>(), left: [] as Value[] }));
+  for (const root of roots) segments[placeOf(root)].roots.add(root);
+  for (const value of left) segments[placeOf(value)].left.push(value);
+  return segments;
+}
+
+/**
+ * Where each segment ends. An end is chosen by a hash of the 32 nodes before it, and so falls at the same point of every
+ * repeated block. Segments over equal blocks are then equal graphs, which share a session.
+ */
+function endsOf(order: readonly Value[], mostNodes: number): number[] {
+  const kinds = new Map<string, number>();
+  let hash = 0;
+  const hashes = order.map(({ op, shape }) => {
+    const kind = `${op.name}${shape}`;
+    if (!kinds.has(kind)) kinds.set(kind, kinds.size + 1);
+    hash = ((hash << 1) + Math.imul(kinds.get(kind) as number, 0x9e3779b1)) | 0;
+    return hash;
+  });
+  const ends: number[] = [];
+  for (let start = 0; start + mostNodes < order.length; start = ends[ends.length - 1]) {
+    let last = start + (mostNodes >> 1);
+    for (let at = last; at < start + mostNodes; at++) if (hashes[at] <= hashes[last]) last = at;
+    ends.push(last + 1);
+  }
+  return [...ends, order.length];
 }
