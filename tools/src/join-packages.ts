@@ -3,7 +3,7 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join, posix } from "node:path";
 
 const OUT = "dist/packages";
-const SIBLING = /(\bfrom |\bimport[ (])"@nodegrad\/([a-z]+)(?:\/(internal))?"/g;
+const SIBLING = /(\bfrom |\bimport[ (])"@nodegrad\/([a-z]+)(?:\/([a-z]+))?"/g;
 
 for (const file of readdirSync(OUT, { recursive: true, encoding: "utf8" })) {
   if (!/\.(js|d\.ts)$/.test(file)) continue;
