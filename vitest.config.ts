@@ -23,7 +23,7 @@ export default defineConfig({
         test: { ...shared, name: "newest runtime", include: ["{packages/*,examples,tools}/test/{,process/}*.test.ts"] },
       },
       { test: { ...onOldestRuntime, name: "oldest runtime", include: ["packages/runtime/test/*.test.ts"] } },
-      { test: { ...shared, name: "long loops", include: ["packages/*/test/long/*.test.ts"] } },
+      { test: { ...shared, name: "long runs", include: ["packages/*/test/long/*.test.ts"] } },
       {
         test: {
           ...onOldestRuntime,

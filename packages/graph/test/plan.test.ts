@@ -1,12 +1,9 @@
-import { fromBinary } from "@bufbuild/protobuf";
 import { planComputation, tunedCpu } from "@nodegrad/graph/compiler";
-import { defineOp, fingerprint, gradients, input, ops, topologicalOrder } from "@nodegrad/graph/internal";
-import { ModelProtoSchema } from "onnx-buf";
+import { defineOp, fingerprint, gradients, ops, topologicalOrder } from "@nodegrad/graph/internal";
 import { expect, test } from "vitest";
 import { expectError } from "../../../test-support/expect.js";
+import { floats, kernelsIn } from "./graphs.js";
 
-const floats = (...shape) => input({ shape, dtype: "float32" }, undefined);
-const typesIn = (stage) => fromBinary(ModelProtoSchema, stage.model).graph.node.map(({ opType }) => opType);
 const count = (items, wanted) => items.filter((item) => item === wanted).length;
 
 test("a step is two graphs, and the second holds the whole update and nothing else", () => {
@@ -21,7 +18,7 @@ test("a step is two graphs, and the second holds the whole update and nothing el
     compute: [compute],
     update,
   } = planComputation({ inputs: [x, w, v], outputs: [loss], writes }, tunedCpu());
-  expect(typesIn(update)).toEqual(["Mul", "Add", "Mul", "Sub"]);
+  expect(kernelsIn(update)).toEqual(["Mul", "Add", "Mul", "Sub"]);
   expect(update.outputs.map(({ buffer }) => buffer)).toEqual([2, 1]);
   expect(compute.outputs.every(({ buffer }) => buffer > 2)).toBe(true);
 });
@@ -31,7 +28,7 @@ test("a convolutional step unfolds each input once, and keeps one layout between
   const [x, ...weights] = inputs;
   const stage = (images, weight) => ops.maxPool(ops.relu(ops.conv(2, images, weight, undefined, { padding: 1 })), 2, 2);
   const outputs = gradients(ops.sum(ops.square(weights.reduce(stage, x))), weights);
-  const types = typesIn(planComputation({ inputs, outputs, writes: [] }, tunedCpu()).compute[0]);
+  const types = kernelsIn(planComputation({ inputs, outputs, writes: [] }, tunedCpu()).compute[0]);
   // Two forward products, two for the weights and one for the inner input. Nothing flows back to the images.
   expect(["Conv", "ConvTranspose", "Where", "Gemm"].map((type) => count(types, type))).toEqual([0, 0, 0, 5]);
   // Two slices along each of two axes for each pool, two unfolds and one fold.
