@@ -9,18 +9,20 @@ const DEPTHS = [4, 20];
 const NEW_LENGTHS = 40;
 
 /**
- * A new Trainer's first step less its second, with no program in the cache. The optimizer has its state by then:
- * the time to get gigabytes from the system is no part of compiling, and on a virtual machine it is far from linear.
+ * A step that is traced, planned and loaded anew, less the next one. The Trainer has its memory by then: the time to get
+ * gigabytes from the system is no part of compiling, and on a virtual machine it is far from linear.
  */
 function compileTimer(workload: Workload): () => number {
-  const { trainer, batch, another } = setUp(workload);
+  const { trainer, batch } = setUp(workload);
   trainer.step(batch);
+  let round = 0;
   return () => {
     configureExecution();
-    const fresh = another();
+    // A batch with a new field has a new trace.
+    const unseen = { ...batch, [`round ${round++}`]: batch.y };
     const [first, second] = [0, 1].map(() => {
       const start = performance.now();
-      fresh.step(batch);
+      trainer.step(unseen);
       return performance.now() - start;
     });
     return first - second;

@@ -128,13 +128,12 @@ export type Batch = Record<string, Tensor>;
 export function setUp(
   workload: Workload,
   options: Partial<TrainerOptions<Batch>> = {},
-): { model: Module; trainer: Trainer; batch: Batch; another: () => Trainer } {
+): { model: Module; trainer: Trainer; batch: Batch } {
   const { layers, isSequence } = workload;
   const model = new Sequential(...layers());
   const optimizer = isSequence ? new AdamW({ learningRate: 1e-4 }) : new SGD({ learningRate: 0.01, momentum: 0.9 });
   const loss = ({ x, y }: Batch): Tensor => crossEntropy(model.forward(x).reshape([-1, 10]), y.flatten());
-  const another = (): Trainer => new Trainer({ model, optimizer, loss, ...options });
-  return { model, trainer: another(), batch: batchFor(workload), another };
+  return { model, trainer: new Trainer({ model, optimizer, loss, ...options }), batch: batchFor(workload) };
 }
 
 export function batchFor({ shape, isSequence }: Workload): Batch {
