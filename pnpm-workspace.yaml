@@ -7,6 +7,9 @@ packages:
 verifyDepsBeforeRun: install
 shellEmulator: true
 
+# Any pnpm 10 will do. Otherwise it fetches the one in package.json, which it refuses from a mirror without signatures.
+managePackageManagerVersions: false
+
 # Both ship their binaries. onnxruntime-node's script only downloads CUDA's provider.
 ignoredBuiltDependencies:
   - koffi
