@@ -61,7 +61,7 @@ export function printGrowth(names: readonly string[], rounds: number): void {
     for (const depth of DEPTHS) depthRow(name, `${depth}`, ...compared(timer(depth), timer(FACTOR * depth), rounds));
   }
   const lengthRow = table("lengths", "ms at their mean length", `ms for ${NEW_LENGTHS} new ones`, "ratio of the times");
-  for (const name of names.filter((each) => WORKLOADS[each].isSequence)) {
+  for (const name of names.filter((each) => WORKLOADS[each].labelled === "token")) {
     const lengths = Array.from({ length: NEW_LENGTHS }, (_, index) => 10 + 2 * index);
     const mean = lengths.map(() => lengths.reduce((a, b) => a + b) / NEW_LENGTHS);
     const timer = (seen: readonly number[], timed: readonly number[]) => (): number =>

@@ -4,7 +4,7 @@ import { availableParallelism, cpus } from "node:os";
 import { download } from "../download.js";
 import { pythonWithTorch } from "../python.js";
 import { type Comparison, compareEpochs, compareSteps } from "./against-pytorch.js";
-import { leanPyTorch } from "./commands.js";
+import { leanPyTorch, ONLY_AVX2 } from "./commands.js";
 import { floorMilliseconds, matmulRates } from "./floor.js";
 import { printGrowth } from "./growth.js";
 import { printJavaScript } from "./javascript/compare.js";
@@ -42,6 +42,7 @@ async function printComparisons(options: Options): Promise<void> {
 }
 
 const options = readOptions(process.argv.slice(2));
+if (options.avx2) Object.assign(process.env, ONLY_AVX2);
 console.log(`${cpus()[0]?.model}, ${availableParallelism()} cores; Node ${process.versions.node}.`);
 if (options.scaling) printGrowth(options.names, options.rounds);
 else await printComparisons(options);

@@ -1,4 +1,5 @@
 import { parseArgs } from "node:util";
+import { randomName, workloadNamed } from "./random-workloads.js";
 import { FINE_TUNINGS } from "./texts.js";
 import { WORKLOADS } from "./workloads.js";
 
@@ -10,6 +11,7 @@ export interface Options {
   readonly compile: boolean;
   readonly javascript: boolean;
   readonly scaling: boolean;
+  readonly avx2: boolean;
 }
 
 const BUILT = Object.keys(WORKLOADS);
@@ -17,6 +19,9 @@ const BUILT = Object.keys(WORKLOADS);
 const USAGE = `Usage: pnpm bench [WORKLOAD...] [OPTION...]
 
   WORKLOAD          ${[...BUILT, ...FINE_TUNINGS].join(", ")}
+  --random N        instead, N networks and batches drawn from a seed; one can be named again, as "resnet#10"
+  --seed N          the first of their seeds (default 1)
+  --avx2            hold both sides to AVX2
   --rounds N        turns for each side (default 5)
   --epoch-rounds N  the same for the epoch (default 2, or 1 with --rounds 1)
   --no-compile      leave out torch.compile, which takes minutes until its cache is filled
@@ -34,6 +39,9 @@ function parse(args: readonly string[]): Options {
   const { values, positionals } = parseArgs({
     args: args.filter((arg) => arg !== "--"),
     options: {
+      random: text,
+      seed: text,
+      avx2: flag,
       rounds: text,
       "epoch-rounds": text,
       python: text,
@@ -49,11 +57,15 @@ function parse(args: readonly string[]): Options {
     process.exit(0);
   }
   const known = values.scaling ? BUILT : [...BUILT, ...FINE_TUNINGS];
-  const unknown = positionals.find((name) => !known.includes(name));
+  const unknown = positionals.find((name) => !known.includes(name) && (values.scaling || !workloadNamed(name)));
   if (unknown !== undefined) throw new Error(`"${unknown}" is not one of ${known.join(", ")}.`);
   const rounds = countIn("--rounds", values.rounds ?? "5");
+  const [draws, seed] = [values.random ? countIn("--random", values.random) : 0, countIn("--seed", values.seed ?? "1")];
+  if (draws > 0 && values.scaling) throw new Error("--scaling takes the named workloads, and not --random.");
+  const names = [...positionals, ...Array.from({ length: draws }, (_, index) => randomName(seed + index))];
   return {
-    names: positionals.length > 0 ? positionals : known,
+    names: names.length > 0 ? names : known,
+    avx2: values.avx2 ?? false,
     rounds,
     epochRounds: countIn("--epoch-rounds", values["epoch-rounds"] ?? `${Math.min(rounds, 2)}`),
     python: values.python,

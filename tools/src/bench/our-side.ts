@@ -4,13 +4,14 @@ import { isFrozen } from "@nodegrad/tensor/internal";
 import { type Module, randn, runtimeVersion, type Trainer } from "nodegrad";
 import { setUpMiniLm } from "./minilm.js";
 import { operationsIn } from "./operations.js";
+import { workloadNamed } from "./random-workloads.js";
 import { serve } from "./serve.js";
-import { FINE_TUNINGS } from "./texts.js";
-import { type Batch, setUp, WORKLOADS } from "./workloads.js";
+import { type Batch, setUp } from "./workloads.js";
 
 async function trainingOf(name: string): Promise<{ model: Module; trainer: Trainer; batches: Batch[] }> {
-  if (FINE_TUNINGS.includes(name)) return setUpMiniLm(name);
-  const { batch, ...rest } = setUp(WORKLOADS[name]);
+  const workload = workloadNamed(name);
+  if (workload === undefined) return setUpMiniLm(name);
+  const { batch, ...rest } = setUp(workload);
   return { ...rest, batches: [batch] };
 }
 

@@ -1,15 +1,13 @@
 import type { Comparison } from "./against-pytorch.js";
 import { median } from "./timing.js";
 
-const AVERAGED = ["mlp", "cnn", "transformer", "minilm-full", "minilm-lora"];
-
 export function figure(value: number): string {
   return value >= 100 ? value.toFixed(0) : value.toPrecision(3);
 }
 
 /** Prints the head of a Markdown table, and gives the function that prints a row. */
 export function table(...titles: string[]): (...cells: string[]) => void {
-  const widths = titles.map(({ length }, at) => Math.max(length, at === 0 ? 12 : 0));
+  const widths = titles.map(({ length }, at) => Math.max(length, at === 0 ? 15 : 0));
   const row = (...cells: string[]): void =>
     console.log(
       `| ${cells.map((cell, at) => (at === 0 ? cell.padEnd(widths[0]) : cell.padStart(widths[at]))).join(" | ")} |`,
@@ -67,10 +65,15 @@ export function printSummary(comparisons: ReadonlyMap<string, Comparison>, tried
   console.log(
     "\n✓ marks PyTorch's faster mode. Start and memory are nodegrad's over eager PyTorch's, in fresh processes.",
   );
-  const ratios = [...comparisons].filter(([name]) => AVERAGED.includes(name)).map(([, each]) => median(ratiosOf(each)));
-  if (ratios.length === AVERAGED.length) {
-    const mean = ratios.reduce((a, b) => a * b) ** (1 / ratios.length);
-    console.log(`Geometric mean of ${AVERAGED.join(", ")}: ${mean.toFixed(2)}.`);
+  const ratios = [...comparisons]
+    .filter(([name]) => name !== "tiny")
+    .map(([name, each]) => ({ name, ratio: median(ratiosOf(each)) }));
+  if (ratios.length > 1) {
+    const mean = ratios.reduce((product, { ratio }) => product * ratio, 1) ** (1 / ratios.length);
+    const worst = ratios.reduce((a, b) => (b.ratio > a.ratio ? b : a));
+    console.log(
+      `Without tiny, the geometric mean is ${mean.toFixed(2)}, and the worst is ${worst.name}, at ${worst.ratio.toFixed(2)}.`,
+    );
   }
   if (!triedCompile) return void console.log("torch.compile was not tried.");
   for (const [name, { compiled }] of comparisons) {

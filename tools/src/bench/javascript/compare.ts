@@ -2,9 +2,11 @@ import type { Comparison } from "../against-pytorch.js";
 import { nodeScript } from "../commands.js";
 import { figure, table } from "../report.js";
 import { orReason, requireSameModel, runOnce } from "../side.js";
-import { FINE_TUNINGS } from "../texts.js";
 import { median } from "../timing.js";
 import { installLibraries, versionOf } from "./libraries.js";
+
+/** The workloads that models.ts has. */
+const PORTED = ["tiny", "mlp", "cnn", "resnet20", "depthwise", "transformer"];
 
 const LIMIT_SECONDS = 15;
 const TURN = { steps: 1, seconds: 1.5 };
@@ -18,7 +20,7 @@ interface Library {
 
 /** Their times are far from ours, so each has one turn, and is not interleaved. */
 export async function printJavaScript(comparisons: ReadonlyMap<string, Comparison>): Promise<void> {
-  const built = [...comparisons].filter(([name]) => !FINE_TUNINGS.includes(name));
+  const built = [...comparisons].filter(([name]) => PORTED.includes(name));
   if (built.length === 0) return;
   installLibraries();
   const hasNative = versionOf("@tensorflow/tfjs-node") !== undefined;
