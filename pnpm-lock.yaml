@@ -153,6 +153,38 @@ importers:
         specifier: 1.20.0-1
         version: 1.20.0-1
 
+  packages/kernels:
+    dependencies:
+      '@nodegrad/base':
+        specifier: workspace:*
+        version: link:../base
+    optionalDependencies:
+      '@nodegrad/kernels-darwin-arm64':
+        specifier: workspace:*
+        version: link:platforms/darwin-arm64
+      '@nodegrad/kernels-linux-arm64':
+        specifier: workspace:*
+        version: link:platforms/linux-arm64
+      '@nodegrad/kernels-linux-x64':
+        specifier: workspace:*
+        version: link:platforms/linux-x64
+      '@nodegrad/kernels-win32-arm64':
+        specifier: workspace:*
+        version: link:platforms/win32-arm64
+      '@nodegrad/kernels-win32-x64':
+        specifier: workspace:*
+        version: link:platforms/win32-x64
+
+  packages/kernels/platforms/darwin-arm64: {}
+
+  packages/kernels/platforms/linux-arm64: {}
+
+  packages/kernels/platforms/linux-x64: {}
+
+  packages/kernels/platforms/win32-arm64: {}
+
+  packages/kernels/platforms/win32-x64: {}
+
   packages/layers:
     dependencies:
       '@nodegrad/base':
@@ -271,6 +303,9 @@ importers:
       '@nodegrad/base':
         specifier: workspace:*
         version: link:../base
+      '@nodegrad/kernels':
+        specifier: workspace:*
+        version: link:../kernels
       koffi:
         specifier: ^3.3.6
         version: 3.3.6
@@ -432,6 +467,9 @@ importers:
       '@nodegrad/graph':
         specifier: workspace:*
         version: link:../packages/graph
+      '@nodegrad/kernels':
+        specifier: workspace:*
+        version: link:../packages/kernels
       '@nodegrad/onnx':
         specifier: workspace:*
         version: link:../packages/onnx

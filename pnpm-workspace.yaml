@@ -1,5 +1,6 @@
 packages:
   - packages/*
+  - packages/kernels/platforms/*
   - examples
   - tools
 

@@ -20,7 +20,11 @@ export default defineConfig({
     maxWorkers: "100%",
     projects: [
       {
-        test: { ...shared, name: "newest runtime", include: ["{packages/*,examples,tools}/test/{,process/}*.test.ts"] },
+        test: {
+          ...shared,
+          name: "newest runtime",
+          include: ["{packages/*,examples,tools}/test/{,process/,kernels/}*.test.ts"],
+        },
       },
       { test: { ...onOldestRuntime, name: "oldest runtime", include: ["packages/runtime/test/*.test.ts"] } },
       { test: { ...shared, name: "long runs", include: ["packages/*/test/long/*.test.ts"] } },

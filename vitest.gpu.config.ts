@@ -14,14 +14,11 @@ const include = [
   "{packages/*,examples,tools}/test/gpu/*.test.ts",
 ];
 
-/** These test passes that run only on the CPU. */
-const exclude = ["**/node_modules/**", "**/{lowering,shards}.test.ts"];
-
 export default defineConfig({
   test: {
     maxWorkers: 2,
     projects: gpus.map((name) => ({
-      test: { ...shared, name, include, exclude, env: { ...shared.env, NODEGRAD_DEVICE: name } },
+      test: { ...shared, name, include, env: { ...shared.env, NODEGRAD_DEVICE: name } },
     })),
   },
 });

@@ -1,40 +1,66 @@
 // node tools/dist/check-c-api.js PATH/onnxruntime_c_api.h
-// Compares our function table with ONNX Runtime's header: positions, results and parameters. Needs a C preprocessor.
+// Compares what we declare of ONNX Runtime's C API with its header: the function table that JavaScript calls, the one that
+// the kernels call, and the struct of a custom op. Needs a C preprocessor.
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { API_VERSION, FUNCTION_TABLE } from "@nodegrad/runtime/internal";
+import { ROOT } from "./workspace.js";
 
 function kindOf(declaration: string): string {
-  if (/OrtStatus/.test(declaration) && !/\w\s*\*\s*\w/.test(declaration)) return "status";
+  if (/^(OrtStatusPtr|OrtStatus\s*\*|Status)$/.test(declaration)) return "status";
   if (/^const char\s*\*\s*\w*$/.test(declaration)) return "string";
   if (declaration.includes("*")) return "pointer";
   if (declaration === "void") return "void";
   return declaration.startsWith("size_t") ? "size" : "int";
 }
 
+function signatureOf(name: string, result: string, parameters: string): string {
+  const list = parameters === "void" ? [] : parameters.replaceAll(/\)\([^)]*\)/g, ")").split(",");
+  return `${name}: ${[result, ...list].map((part) => kindOf(part.trim())).join(" ")}`;
+}
+
+/** A line for each member of a struct. One that is no function, or that we never call, is only its name. */
+function membersOf(body: string): string[] {
+  return body
+    .split(";")
+    .slice(0, -1)
+    .map((member) => {
+      const [, result, name, parameters] = /^([^(]+)\(\s*\*\s*(\w+)\)\((.*)\)\s*$/s.exec(member) ?? [];
+      return name ? signatureOf(name, result, parameters) : (member.trim().split(/\s/).at(-1) ?? "");
+    });
+}
+
 const header = process.argv[2];
 if (header === undefined) throw new Error("Give the path of onnxruntime_c_api.h.");
 const code = execFileSync("cc", ["-E", "-P", "-w", "-x", "c", "-D__attribute__(x)=", header], { encoding: "utf8" });
-const body = /struct OrtApi \{(.*?)\};/s.exec(code)?.[1] ?? "";
-const declared = Array.from(
-  body.matchAll(/([^;(]+)\(\s*\*\s*(\w+)\)\(([^;]*)\)\s*;/g),
-  ([, result, name, parameters]) => ({
-    name,
-    signature: [result, ...(parameters === "void" ? [] : parameters.split(","))]
-      .map((part) => kindOf(part.trim()))
-      .join(" "),
-  }),
+const [api, customOp] = ["OrtApi", "OrtCustomOp"].map((name) =>
+  membersOf(new RegExp(`struct ${name} \\{(.*?)\\};`, "s").exec(code)?.[1] ?? ""),
 );
-if (declared.length !== body.split(";").length - 1) throw new Error("Some members of OrtApi were not understood.");
-
 const version = Number(/#define ORT_API_VERSION (\d+)/.exec(readFileSync(header, "utf8"))?.[1]);
 if (version !== API_VERSION) console.log(`Note: we ask for version ${API_VERSION}, and this header is of ${version}.`);
-const faults = Object.entries(FUNCTION_TABLE).flatMap(([name, [position, ...kinds]]) => {
-  const ours = `${name}: ${kinds.join(" ").replace("out", "pointer")}`;
-  const theirs = `${declared[position]?.name}: ${declared[position]?.signature}`;
-  return ours === theirs ? [] : [`At ${position} we have ${ours}, and the header has ${theirs}`];
-});
-console.log(
-  faults.length > 0 ? faults.join("\n") : `All ${Object.keys(FUNCTION_TABLE).length} functions match the header.`,
+
+const ours = readFileSync(join(ROOT, "packages/kernels/c/host/runtime-api.h"), "utf8").replaceAll("\\\n", " ");
+const inKernels = Array.from(
+  ours.matchAll(/ENTRY\((\d+), (\w+), (\w+),\s*\((.*?)\)\)(?=\s+ENTRY|\n)/g),
+  ([, position, result, name, parameters]) => [signatureOf(name, result, parameters), api[Number(position)]],
 );
+if (inKernels.length !== ours.match(/ENTRY\(\d/g)?.length)
+  throw new Error("Some of the kernels' entries were not understood.");
+const pairs = [
+  ...Object.entries(FUNCTION_TABLE).map(([name, [position, ...kinds]]) => [
+    `${name}: ${kinds.join(" ").replace("out", "pointer")}`,
+    api[position],
+  ]),
+  ...inKernels,
+  ...membersOf(/\{([^{]*)\} CustomOp;/.exec(ours)?.[1] ?? "").map((member, at) => [
+    member,
+    member.includes(":") ? customOp[at] : customOp[at]?.split(":")[0],
+  ]),
+  [`API_VERSION = ${API_VERSION}`, /API_VERSION = \d+/.exec(ours)?.[0]],
+];
+const faults = pairs
+  .filter(([own, theirs]) => own !== theirs)
+  .map(([own, theirs]) => `We have ${own}, and the header has ${theirs}`);
+console.log(faults.length > 0 ? faults.join("\n") : `All ${pairs.length} declarations match the header.`);
 process.exitCode = faults.length > 0 ? 1 : 0;

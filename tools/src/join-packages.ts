@@ -1,5 +1,5 @@
 // Makes one package of what tsconfig.git.json compiled, for an install from git. Runs in the workspace's root.
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join, posix } from "node:path";
 
 const OUT = "dist/packages";
@@ -19,3 +19,7 @@ for (const file of readdirSync(OUT, { recursive: true, encoding: "utf8" })) {
 const { type, version, sideEffects } = JSON.parse(readFileSync("packages/nodegrad/package.json", "utf8"));
 writeFileSync(join(OUT, "nodegrad/package.json"), JSON.stringify({ type, version, sideEffects }));
 writeFileSync(join(OUT, "nodegrad/bin.js"), '#!/usr/bin/env node\nimport "./src/cli/main.js";\n', { mode: 0o755 });
+
+// There are none on a machine without a C compiler.
+const LIBRARIES = "packages/kernels/native";
+if (existsSync(LIBRARIES)) cpSync(LIBRARIES, join(OUT, "kernels/native"), { recursive: true });

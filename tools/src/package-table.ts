@@ -1,7 +1,8 @@
 /** What each package may import. It may also import what those may, except for `EXCLUSIVE`. */
 const TABLE: Readonly<Record<string, readonly string[]>> = {
   base: [],
-  runtime: ["base", "onnxruntime-node", "koffi"],
+  kernels: ["base"],
+  runtime: ["kernels", "onnxruntime-node", "koffi"],
   device: ["runtime", "koffi"],
   graph: ["base", "onnx-buf", "@bufbuild/protobuf"],
   tensor: ["device", "graph"],

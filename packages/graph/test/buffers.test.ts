@@ -1,9 +1,8 @@
-import { PLAIN_CPU, planComputation, tunedCpu, WEBGPU } from "@nodegrad/graph/compiler";
-import { gradients, ops, symbolicAxis, topologicalOrder } from "@nodegrad/graph/internal";
+import { PLAIN_CPU, planComputation, WEBGPU } from "@nodegrad/graph/compiler";
+import { ops, topologicalOrder } from "@nodegrad/graph/internal";
 import { expect, test } from "vitest";
+import { segmentsOf } from "../dist/compiler/buffers/segments.js";
 import { workingBytes } from "../dist/compiler/buffers/working-set.js";
-import { segmentsOf } from "../dist/compiler/partition/segments.js";
-import { chooseDivision } from "../dist/compiler/partition/shard-count.js";
 import { floats, kernelsIn } from "./graphs.js";
 
 /** Each write is [target, value]. */
@@ -17,20 +16,20 @@ const buffersOf = (ports) => ports.map(({ buffer }) => buffer);
 test("only the elementwise tail of an assignment runs over its target", () => {
   const w = floats(2, 2);
   const { compute, update } = plan(PLAIN_CPU, [w], [w, ops.sub(w, ops.matmul(w, w))]);
-  expect([kernelsIn(compute[0]), kernelsIn(update)]).toEqual([["Gemm"], ["Sub"]]);
-  expect([buffersOf(compute[0].outputs), buffersOf(update.outputs)]).toEqual([[1], [0]]);
+  expect([kernelsIn(compute[0]), kernelsIn(update[0])]).toEqual([["Gemm"], ["Sub"]]);
+  expect([buffersOf(compute[0].outputs), buffersOf(update[0].outputs)]).toEqual([[1], [0]]);
 });
 
 test("a read of a target that its write does not wait for is made beforehand", () => {
   const [a, b] = [floats(2), floats(2)];
   const { compute, update } = plan(PLAIN_CPU, [a, b], [a, ops.neg(a)], [b, ops.add(b, a)]);
-  expect([kernelsIn(compute[0]), kernelsIn(update)]).toEqual([["Add"], ["Neg", "Identity"]]);
+  expect([kernelsIn(compute[0]), kernelsIn(update[0])]).toEqual([["Add"], ["Neg", "Identity"]]);
 });
 
 test("a swap sets both tensors aside", () => {
   const [a, b] = [floats(2), floats(2)];
   const { update } = plan(PLAIN_CPU, [a, b], [a, b], [b, a]);
-  expect([buffersOf(update.inputs), buffersOf(update.outputs)]).toEqual([
+  expect([buffersOf(update[0].inputs), buffersOf(update[0].outputs)]).toEqual([
     [2, 3],
     [0, 1],
   ]);
@@ -42,18 +41,11 @@ test("a GPU computes new weights into new buffers, and exchanges them", () => {
   expect([buffersOf(compute[0].outputs), update, exchanges]).toEqual([[1], undefined, [{ input: 0, buffer: 1 }]]);
 });
 
-test("large weights with one formula are updated by one graph, in stretches that cover each once", () => {
-  const weights = [floats(300, 300), floats(70_001)];
-  const { update, updateRuns } = plan(tunedCpu({ threads: 1 }), weights, ...weights.map((w) => [w, ops.mul(w, 0.5)]));
-  const runs = updateRuns.list();
-  expect([update, new Set(runs.map(({ stage }) => stage)).size]).toEqual([undefined, 1]);
-  const ends = [0, 0];
-  for (const { buffer, offset, shape } of runs.map(({ outputs }) => outputs[0])) {
-    const weight = updateRuns.buffers[buffer];
-    expect(offset).toBe(4 * ends[weight]);
-    ends[weight] += shape[0];
-  }
-  expect(ends).toEqual([90_000, 70_001]);
+test("a long update is several graphs, which cover each weight once, and of which equal ones are shared", () => {
+  const weights = Array.from({ length: 400 }, () => floats(3));
+  const { update } = plan(PLAIN_CPU, weights, ...weights.map((w) => [w, ops.mul(w, 0.5)]));
+  expect(update.flatMap(({ outputs }) => buffersOf(outputs))).toEqual([...weights.keys()]);
+  expect([update.length > 2, new Set(update.map(({ model }) => model)).size]).toEqual([true, 2]);
 });
 
 test("the working set counts what is alive at one time", () => {
@@ -73,15 +65,4 @@ test("a chain in segments hands one value from each to the next", () => {
   expect(segments.length).toBeGreaterThan(1);
   expect(segments.slice(0, -1).every(({ roots, left }) => roots.size === 0 && left.length === 1)).toBe(true);
   expect(segments.at(-1)).toEqual({ roots: new Set([last]), left: [] });
-});
-
-test.each([
-  ["many samples for each weight", [4096, 128], true],
-  ["too little work", [64, 16], false],
-  ["gradients that cost more to hand over than to compute", [16, 2048], false],
-  ["a symbolic batch", [symbolicAxis({ name: "n", example: 4096 }), 128], false],
-])("whether a batch is sharded: %s", (_, [samples, width], isSharded) => {
-  const [x, w] = [floats(samples, width), floats(width, width)];
-  const roots = gradients(ops.sum(ops.tanh(ops.matmul(x, w))), [w]);
-  expect(chooseDivision(roots, [x], 2) !== undefined).toBe(isSharded);
 });

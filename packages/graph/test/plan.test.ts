@@ -1,4 +1,4 @@
-import { planComputation, tunedCpu } from "@nodegrad/graph/compiler";
+import { cpuBackend, PLAIN_CPU, planComputation } from "@nodegrad/graph/compiler";
 import { defineOp, fingerprint, gradients, ops, topologicalOrder } from "@nodegrad/graph/internal";
 import { expect, test } from "vitest";
 import { expectError } from "../../../test-support/expect.js";
@@ -16,25 +16,11 @@ test("a step is two graphs, and the second holds the whole update and nothing el
   ];
   const {
     compute: [compute],
-    update,
-  } = planComputation({ inputs: [x, w, v], outputs: [loss], writes }, tunedCpu());
+    update: [update],
+  } = planComputation({ inputs: [x, w, v], outputs: [loss], writes }, PLAIN_CPU);
   expect(kernelsIn(update)).toEqual(["Mul", "Add", "Mul", "Sub"]);
   expect(update.outputs.map(({ buffer }) => buffer)).toEqual([2, 1]);
   expect(compute.outputs.every(({ buffer }) => buffer > 2)).toBe(true);
-});
-
-test("a convolutional step unfolds each input once, and keeps one layout between its layers", () => {
-  const inputs = [floats(16, 1, 8, 8), floats(4, 1, 3, 3), floats(64, 4, 3, 3)];
-  const [x, ...weights] = inputs;
-  const stage = (images, weight) => ops.maxPool(ops.relu(ops.conv(2, images, weight, undefined, { padding: 1 })), 2, 2);
-  const outputs = gradients(ops.sum(ops.square(weights.reduce(stage, x))), weights);
-  const types = kernelsIn(planComputation({ inputs, outputs, writes: [] }, tunedCpu()).compute[0]);
-  // Two forward products, two for the weights and one for the inner input. Nothing flows back to the images.
-  expect(["Conv", "ConvTranspose", "Where", "Gemm"].map((type) => count(types, type))).toEqual([0, 0, 0, 5]);
-  // Two slices along each of two axes for each pool, two unfolds and one fold.
-  expect(count(types, "Gather")).toBe(11);
-  // The images going in, and at most the result going out and one weight gradient.
-  expect(count(types, "Transpose")).toBeLessThanOrEqual(3);
 });
 
 test("only the gradients that are asked for are built", () => {
@@ -67,8 +53,7 @@ test("ten times as many equal blocks have no more graphs to load", () => {
     const [x, weights] = [floats(2, 3), Array.from({ length: blocks }, () => floats(3, 3))];
     const loss = ops.sum(weights.reduce((h, w) => ops.add(h, ops.tanh(ops.matmul(h, w))), x));
     const computation = { inputs: [x, ...weights], outputs: [loss, ...gradients(loss, weights)], writes: [] };
-    const backend = tunedCpu();
-    const { compute } = planComputation(computation, { ...backend, buffers: { ...backend.buffers, mostNodes: 150 } });
+    const { compute } = planComputation(computation, cpuBackend({ threads: 2, hasBfloat16: false }, 150));
     return [compute.length, new Set(compute.map(({ model }) => model)).size];
   };
   const [segments, graphs] = graphsFor(400);

@@ -1,5 +1,3 @@
-import { optimize, PLAIN_CPU } from "@nodegrad/graph/compiler";
-import { countOf, gradients, input, ops, topologicalOrder } from "@nodegrad/graph/internal";
 import {
   BatchNorm1d,
   BatchNorm2d,
@@ -14,7 +12,6 @@ import {
 import { compile, grad, manualSeed, ones, randn, tensor, zeros } from "@nodegrad/tensor";
 import { describe, expect, test } from "vitest";
 import { elementsOf, expectClose, expectError } from "../../../test-support/expect.js";
-import { batchLast } from "../../graph/dist/compiler/convolutions/batch-last.js";
 
 const stateOf = (model) => Object.fromEntries(Array.from(model.state(), ([path, value]) => [path, value.toArray()]));
 
@@ -49,17 +46,6 @@ test("float16 values whose squares overflow are normalized by float32 weights", 
     const y = layer.forward(x);
     expect([y.dtype, elementsOf(y)]).toEqual(["float16", [-1, 1, 1, -1]]);
   }
-});
-
-test("batch norm between convolutions transposes no images, forward or backward", () => {
-  const shapes = [[8, 1, 6, 6], [4, 1, 1, 1], [4], [4], [2, 4, 1, 1]];
-  const [x, first, weight, bias, second] = shapes.map((shape, index) => input({ shape, dtype: "float32" }, index));
-  const [normalized] = ops.batchNorm(ops.conv(2, x, first, undefined, {}), { weight, bias }, 1e-5);
-  const loss = ops.sum(ops.square(ops.conv(2, ops.relu(normalized), second, undefined, {})));
-  const nodes = topologicalOrder(batchLast()(optimize(gradients(loss, [first, weight, bias, second]), PLAIN_CPU)));
-  const onImages = nodes.filter(({ shape }) => countOf(shape) === normalized.shape.reduce((a, b) => a * b));
-  expect(onImages.map(({ op }) => op.name)).toContain("sub");
-  expect(onImages.map(({ op }) => op.name)).not.toContain("transpose");
 });
 
 test("norms start as PyTorch's do", () => {

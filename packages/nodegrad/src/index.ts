@@ -5,7 +5,15 @@ export * from "@nodegrad/distributed";
 export * from "@nodegrad/layers";
 export * from "@nodegrad/onnx";
 export * from "@nodegrad/optimizers";
-export { RuntimeError, type RuntimeErrorCode, runtimeVersion, setThreadCount, threadCount } from "@nodegrad/runtime";
+export {
+  type KernelsName,
+  kernelsInUse,
+  RuntimeError,
+  type RuntimeErrorCode,
+  runtimeVersion,
+  setThreadCount,
+  threadCount,
+} from "@nodegrad/runtime";
 export * from "@nodegrad/tasks";
 export * from "@nodegrad/tensor";
 export * from "@nodegrad/train";

@@ -1,4 +1,4 @@
-import { planComputation, tunedCpu } from "@nodegrad/graph/compiler";
+import { PLAIN_CPU, planComputation } from "@nodegrad/graph/compiler";
 import { fingerprint, topologicalOrder } from "@nodegrad/graph/internal";
 import { Adam, AdamW, cosineSchedule, GradientAccumulator, RMSprop, SGD } from "@nodegrad/optimizers";
 import { ones, SelectedRows } from "@nodegrad/tensor";
@@ -19,7 +19,7 @@ function costOf(action) {
     const roots = shareCommonNodes(trace.finish([], targets));
     const writes = targets.map((_, index) => ({ target: roots[2 * index], value: roots[2 * index + 1] }));
     const { inputs } = fingerprint(roots);
-    const { buffers } = planComputation({ inputs, outputs: [], writes }, tunedCpu());
+    const { buffers } = planComputation({ inputs, outputs: [], writes }, PLAIN_CPU);
     const temporaries = buffers.filter(({ role }) => role === "temporary");
     const ops = topologicalOrder(roots).filter((node) => node.inputs.length > 0);
     const passes = ops.filter(isTall).map(({ op }) => op.name);

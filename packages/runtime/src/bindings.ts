@@ -11,8 +11,6 @@ export interface Port {
   /** A value of ONNX's `TensorProto.DataType`. */
   readonly elementType: number;
   readonly shape: readonly number[];
-  /** If the port takes only a part of its host memory: where that starts, in bytes. */
-  readonly offset?: number;
 }
 
 /** The sizes of a run's symbolic axes, by name. Ports are bound again whenever this is another object. */
@@ -64,7 +62,7 @@ export class Bindings {
       this.#unbind(index);
       const shape = this.#shapes[index];
       const value = api().CreateTensorWithDataAsOrtValue(
-        ...memory.locate(ports[index].offset),
+        ...memory.locate(),
         this.#byteLengths[index],
         shape,
         shape.length,
@@ -95,12 +93,10 @@ export class Bindings {
   }
 
   #validate(index: number, memory: Region): void {
-    const { name, elementType, offset } = this.#ports[index];
+    const { name, elementType } = this.#ports[index];
     const needed = this.#byteLengths[index];
     if (!(memory instanceof Region)) throw misuse(`the buffer for "${name}" is not a Memory`);
-    if (offset !== undefined && memory.gpu) throw misuse(`"${name}" cannot take a part of a device's memory`);
-    const fits = offset === undefined ? memory.byteLength === needed : memory.byteLength >= offset + needed;
-    if (!fits) throw misuse(`"${name}" takes ${needed} bytes and got ${memory.byteLength}`);
+    if (memory.byteLength !== needed) throw misuse(`"${name}" takes ${needed} bytes and got ${memory.byteLength}`);
     const fault = memory.fault(Math.min(ELEMENT_BYTES[elementType], 8));
     if (fault) throw misuse(`the buffer for "${name}" ${fault}`);
     if (memory.gpu && !sameGpu(memory.gpu, this.#gpu)) throw misuse(`the buffer for "${name}" is on another device`);
@@ -113,13 +109,10 @@ export class Bindings {
   }
 }
 
-function byteLengthOf({ name, elementType, shape, offset = 0 }: Port): number {
+function byteLengthOf({ name, elementType, shape }: Port): number {
   if (!ELEMENT_BYTES[elementType]) throw misuse(`"${name}" has element type ${elementType}, which is not numeric`);
   if (!shape.every((size) => Number.isSafeInteger(size) && size >= 0)) {
     throw misuse(`"${name}" has shape [${shape.join(", ")}], and sizes must be whole numbers from 0`);
-  }
-  if (!Number.isSafeInteger(offset) || offset < 0 || offset % ELEMENT_BYTES[elementType] !== 0) {
-    throw misuse(`"${name}" starts at byte ${offset}, which is not a whole number of elements`);
   }
   return shape.reduce((bytes, size) => bytes * size, ELEMENT_BYTES[elementType]);
 }

@@ -55,6 +55,7 @@ export const FUNCTION_TABLE = {
   UpdateCUDAProviderOptions: [206, "status", "pointer", "pointer", "pointer", "size"],
   ReleaseCUDAProviderOptions: [208, "void", "pointer"],
   SessionOptionsAppendExecutionProvider: [216, "status", "pointer", "string", "pointer", "pointer", "size"],
+  RegisterCustomOpsLibrary_V2: [228, "status", "pointer", "pointer"],
   CreateAndRegisterAllocatorV2: [
     259,
     "status",

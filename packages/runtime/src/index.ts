@@ -1,6 +1,8 @@
+export type { KernelsName } from "@nodegrad/kernels";
 export { runtimeVersion } from "./api.js";
 export type { Port, SizedPort, Sizes } from "./bindings.js";
 export { RuntimeError, type RuntimeErrorCode } from "./errors.js";
+export { kernelsInUse } from "./kernels.js";
 export { Memory, type Region } from "./memory.js";
 export type { Gpu, NodeOnCpu } from "./providers.js";
 export { Session, type SessionOptions } from "./session.js";

@@ -57,7 +57,12 @@ function disableTelemetry(): void {
  * koffi closes a library when the worker thread that opened it ends, while the runtime's pool threads are
  * still executing its code. One more reference, never given back, keeps it mapped.
  */
-function pin(path: string): void {
+export function pin(path: string): void {
   if (process.platform === "win32") koffi().load("kernel32.dll").func("LoadLibraryW", "void *", ["str16"])(path);
   else koffi().load(null).func("dlopen", "void *", ["str", "int"])(path, RTLD_NOW);
+}
+
+/** A path as the runtime takes it. */
+export function nativePath(path: string): Buffer {
+  return Buffer.from(`${path}\0`, process.platform === "win32" ? "utf16le" : "utf8");
 }

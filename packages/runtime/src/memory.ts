@@ -16,7 +16,7 @@ export abstract class Region {
   abstract fault(alignment: number): string | undefined;
 
   /** The runtime's `OrtMemoryInfo`, and the address. */
-  abstract locate(offset?: number): readonly [info: Pointer, data: Pointer | ArrayBufferView];
+  abstract locate(): readonly [info: Pointer, data: Pointer | ArrayBufferView];
 }
 
 /** Host memory. It keeps its array alive, which the runtime's own values do not. */
@@ -39,7 +39,7 @@ export class Memory extends Region {
     return this.bytes.byteOffset % alignment === 0 ? undefined : "does not start at a multiple of its element size";
   }
 
-  locate(offset?: number): readonly [Pointer, ArrayBufferView] {
-    return [environment().hostMemory, offset ? this.bytes.subarray(offset) : this.bytes];
+  locate(): readonly [Pointer, ArrayBufferView] {
+    return [environment().hostMemory, this.bytes];
   }
 }

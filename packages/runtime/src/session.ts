@@ -2,7 +2,8 @@ import { api, type Pointer } from "./api.js";
 import { Bindings, misuse, type SizedPort, type Sizes } from "./bindings.js";
 import { environment, LOG_FATAL_ONLY } from "./environment.js";
 import { afterFailure } from "./host-memory.js";
-import { koffi } from "./library.js";
+import { registerKernels } from "./kernels.js";
+import { koffi, nativePath } from "./library.js";
 import { free, owned } from "./lifetime.js";
 import type { Region } from "./memory.js";
 import { appendProvider, type Gpu, type NodeOnCpu, nodesOnCpu } from "./providers.js";
@@ -27,6 +28,8 @@ export interface SessionOptions {
    * because the shared pool flushes them. Default false.
    */
   readonly keepSubnormals?: boolean;
+  /** The path of a library of custom ops that the model uses. */
+  readonly library?: string;
   /** Times every kernel. Releasing the session writes a Chrome trace to a file whose path starts with this. */
   readonly profileTo?: string;
 }
@@ -166,6 +169,7 @@ export function createSession(model: Uint8Array, settings: Omit<SessionOptions, 
     ort.AddSessionConfigEntry(options, "session.use_env_allocators", "1");
     if (skip) ort.AddSessionConfigEntry(options, "optimization.disable_specified_optimizers", skip);
     if (settings.profileTo) ort.EnableProfiling(options, nativePath(settings.profileTo));
+    if (settings.library) registerKernels(options, settings.library);
     if (gpu) appendProvider(options, gpu);
     // From its second run on, a pattern takes one more block for all activations, beside what the first run touched.
     else ort.DisableMemPattern(options);
@@ -180,8 +184,4 @@ export function createSession(model: Uint8Array, settings: Omit<SessionOptions, 
   } finally {
     ort.ReleaseSessionOptions(options);
   }
-}
-
-function nativePath(path: string): Buffer {
-  return Buffer.from(`${path}\0`, process.platform === "win32" ? "utf16le" : "utf8");
 }

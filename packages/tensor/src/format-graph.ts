@@ -31,10 +31,9 @@ export function formatGraph<Args extends unknown[]>(
     observed: checkSynchronous(where, fn(...(given as Args))),
   });
   return new TraceCache({ where, fn: traced, options: {} }).withTrace(args, ({ computation, device }) => {
-    // With one thread there are no shards, and so one graph.
-    const { outputs, writes } = compiled
-      ? lowerComputation(computation, currentContext().backendFor(device, { oneThread: true }))
-      : computation;
-    return printGraph([...outputs, ...writes.map(({ value }) => value)]);
+    const backend = compiled ? currentContext().backendFor(device) : undefined;
+    const { outputs, writes } = backend ? lowerComputation(computation, backend) : computation;
+    const roots = [...outputs, ...writes.map(({ value }) => value)];
+    return printGraph(backend?.fuse?.(roots, false) ?? roots);
   });
 }

@@ -228,8 +228,9 @@ test("a run over mixed lengths resumes with the same bits", async () => {
 test("a function's graph can be shown, as traced and as compiled", () => {
   const [fn, args] = [(x) => x.clamp(0, 6), [ones([3], { device: "cpu" })]];
   expect(formatGraph(fn, args)).toContain("= minimum(%1, 6) : float32 [3]");
-  expect(formatGraph(fn, args, { compiled: true })).toBe(
-    "%0 = input : float32 [3]\n%1 = clip(%0, 0, 6) : float32 [3]\nreturn %1",
+  const compiled = formatGraph(fn, args, { compiled: true });
+  expect(compiled).toMatch(
+    /^%0 = input : float32 \[3\]\n%1 = elementwiseKernel\(%0\) .* : float32 \[3\]\nreturn %1.0$/,
   );
 });
 

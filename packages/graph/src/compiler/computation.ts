@@ -18,6 +18,4 @@ export interface Computation {
   readonly outputs: readonly Value[];
   readonly writes: readonly Write[];
   readonly writePolicy?: WritePolicy;
-  /** The inputs that probably have samples along axis 0. */
-  readonly batched?: readonly Value[];
 }

@@ -1,4 +1,4 @@
-// trace → differentiate → optimize → partition → lower → assign buffers. This file has the last four.
+// trace → differentiate → optimize → lower → assign buffers → fuse. This file has the last four.
 import type { Value } from "../ir/value.js";
 import { topologicalOrder } from "../ir/walk.js";
 import type { ModelParts } from "../onnx/model.js";
@@ -13,28 +13,25 @@ import { isEmpty } from "./passes/simplify.js";
 /** `nameOf` names the ONNX nodes that each value is lowered to, for a profile. */
 export function planComputation(computation: Computation, backend: Backend, nameOf?: ModelParts["nameOf"]): Plan {
   return assignBuffers(computation, lowerComputation(computation, backend), backend.buffers, {
-    dialect: backend,
+    backend,
     nameOf,
   });
 }
 
 /** Passes work on a list of roots: here the outputs, the new values, and the two inputs of each check. */
-export function lowerComputation({ outputs, writes, batched = [] }: Computation, backend: Backend): Lowered {
+export function lowerComputation({ outputs, writes }: Computation, backend: Backend): Lowered {
   const effects = writes.filter(({ value }) => !isEmpty(value));
   const expanded = decompose([...outputs, ...effects.map(({ value }) => value)], backend.composites);
   const checks = topologicalOrder(expanded).filter((node) => checkOp.matches(node) && !isEmpty(node));
   const flag = checks.length > 0 ? backend.buffers.summarize?.(checks.map(({ inputs }) => inputs[1])) : undefined;
 
-  const optimized = runPasses(
+  const roots = runPasses(
     [...expanded, ...checks.flatMap(({ inputs }) => inputs), ...(flag ? [flag] : [])],
-    backend.optimize,
+    [...backend.optimize, ...backend.lower],
   );
-  const shards = backend.partition?.(optimized, batched);
-  const roots = runPasses(shards?.roots ?? optimized, backend.lower);
   let taken = 0;
   const take = (): Value => roots[taken++];
   return {
-    shards: shards && { ...shards, results: runPasses(shards.results, backend.lower) },
     outputs: outputs.map(take),
     writes: effects.map(({ target }) => ({ target, value: take() })).filter(({ target, value }) => target !== value),
     checks: checks.map(({ attributes }) => ({ failure: attributes as Failure, elements: take(), invalid: take() })),

@@ -1,29 +1,25 @@
 import type { Value } from "../ir/value.js";
-import { topologicalOrder } from "../ir/walk.js";
-import type { Dialect } from "../onnx/dialect.js";
+import { rewrite, topologicalOrder } from "../ir/walk.js";
 import { encodeModel, type ModelParts } from "../onnx/model.js";
+import { input, inputOp } from "../ops/core/leaves.js";
 import { opaqueOp } from "../ops/core/opaque.js";
 import type { DType } from "../types/dtypes.js";
 import { hintedCount, type TensorType } from "../types/shape.js";
+import type { Backend } from "./backends/backend.js";
 import { workingBytes } from "./buffers/working-set.js";
-import { fusedProductOp } from "./passes/fuse-products.js";
+import { isKernel, multiplies } from "./kernels/call.js";
 import { isProduct } from "./passes/mixed-precision.js";
 
 /** An input or an output of a stage, on one of the plan's buffers. */
 export interface PlannedPort extends TensorType {
   readonly name: string;
   readonly buffer: number;
-  /** If the port takes only a part of its buffer: where that starts, in bytes. */
-  readonly offset?: number;
-}
-
-export interface Ports {
-  readonly inputs: readonly PlannedPort[];
-  readonly outputs: readonly PlannedPort[];
 }
 
 /** One ONNX graph. */
-export interface Stage extends Ports {
+export interface Stage {
+  readonly inputs: readonly PlannedPort[];
+  readonly outputs: readonly PlannedPort[];
   /** Equal segments of a graph have the very same array. */
   readonly model: Uint8Array;
   readonly nodeCount: number;
@@ -33,13 +29,10 @@ export interface Stage extends Ports {
   readonly workingBytes: number;
   /** Whether it holds nodes of someone else's model as they stand. */
   readonly hasOpaqueNodes: boolean;
+  /** Whether it needs the library of our own kernels. */
+  readonly hasKernels: boolean;
   /** The dtypes of its matrix products and convolutions. */
   readonly products: readonly DType[];
-}
-
-/** One of many runs of a stage, on ports of its own. None writes what another reads, so they can run side by side. */
-export interface StageRun extends Ports {
-  readonly stage: Stage;
 }
 
 export interface Placed {
@@ -48,7 +41,7 @@ export interface Placed {
 }
 
 export interface Encoding {
-  readonly dialect: Dialect;
+  readonly backend: Backend;
   readonly nameOf?: ModelParts["nameOf"];
   /** The computation's, from whose shapes a stage can read the symbolic axes. */
   readonly inputs: readonly Placed[];
@@ -57,14 +50,21 @@ export interface Encoding {
 export function stageOf(
   given: readonly Placed[],
   fills: readonly Placed[],
-  { dialect, nameOf, inputs: all }: Encoding,
+  { backend, nameOf, inputs: all }: Encoding,
+  overwrites = false,
 ): Stage {
   const reads = withEveryAxis(given, all);
-  const inputs = reads.map((placed, at) => ({ ...placed, name: `in${at}` }));
-  const outputs = fills.map((placed, at) => ({ ...placed, name: `out${at}` }));
-  const boundary = new Set(reads.map(({ value }) => value));
-  const roots = fills.map(({ value }) => value);
-  const nodes = topologicalOrder(roots, (value) => !boundary.has(value));
+  // What another stage has computed is an input of this one.
+  const leaves = new Map(reads.map(({ value }) => [value, inputOp.matches(value) ? value : input(value, undefined)]));
+  const closed = rewrite(
+    fills.map(({ value }) => value),
+    (node, original) => leaves.get(original) ?? node,
+    (value) => !leaves.has(value),
+  );
+  const roots = backend.fuse?.(closed, overwrites) ?? closed;
+  const inputs = reads.map(({ value, buffer }, at) => ({ value: leaves.get(value) as Value, buffer, name: `in${at}` }));
+  const outputs = fills.map(({ buffer }, at) => ({ value: roots[at], buffer, name: `out${at}` }));
+  const nodes = topologicalOrder(roots);
   const port = ({ name, buffer, value }: Placed & { name: string }): PlannedPort => ({
     name,
     buffer,
@@ -72,21 +72,26 @@ export function stageOf(
     dtype: value.dtype,
   });
   return {
-    model: encodeModel({ inputs, outputs, nameOf }, dialect),
+    model: encodeModel({ inputs, outputs, nameOf }, backend),
     inputs: inputs.map(port),
     outputs: outputs.map(port),
     nodeCount: nodes.length,
     largest: nodes.reduce((most, { shape }) => Math.max(most, hintedCount(shape)), 0),
-    workingBytes: workingBytes(nodes, new Set([...boundary, ...roots])),
+    workingBytes: workingBytes(nodes, new Set([...leaves.values(), ...roots])),
     hasOpaqueNodes: nodes.some(opaqueOp.matches),
-    products: [
-      ...new Set(
-        nodes
-          .filter((node) => !boundary.has(node) && (isProduct(node) || fusedProductOp.matches(node)))
-          .map(({ dtype }) => dtype),
-      ),
-    ],
+    hasKernels: nodes.some(isKernel),
+    products: [...new Set(nodes.filter((node) => isProduct(node) || multiplies(node)).map(({ dtype }) => dtype))],
   };
+}
+
+/** Gives stages that are the same graph the very same array. */
+export function sharingModels(stages: readonly Stage[]): Stage[] {
+  const models: Uint8Array[] = [];
+  return stages.map((stage) => {
+    const twin = models.find((model) => Buffer.compare(model, stage.model) === 0);
+    if (twin === undefined) models.push(stage.model);
+    return { ...stage, model: twin ?? stage.model };
+  });
 }
 
 /** A graph learns the size of a symbolic axis from an input that has it, so one is added where it reads none. */

@@ -31,22 +31,6 @@ export interface Rows {
 /** What one use of a value adds to its gradient. */
 export type Contribution = Value | Slab | Rows;
 
-/**
- * A way to compute a node in equal pieces. Each input is divided along an axis, or else read whole by every piece. The
- * pieces' results are then the output's pieces along an axis, or terms that add up to it.
- */
-export interface Sharding {
-  readonly inputs: readonly (number | undefined)[];
-  readonly output: number | "sum";
-}
-
-/** One of `count` equal pieces. `index` is an int32 scalar. */
-export interface Piece {
-  readonly shape: Shape;
-  readonly count: number;
-  readonly index: Value;
-}
-
 /** A composite's decomposition, with a name of its own for each input, by which that can be differentiated. */
 export type Expand = <A>(
   op: Op<A>,
@@ -76,10 +60,6 @@ export interface Op<A = unknown> {
   ): (Value | undefined)[];
   /** The result may have the broadcast shape. Undefined means that no gradient flows. */
   gradient?(context: GradientContext<A>): Contribution | undefined;
-  /** Without this, only an elementwise op can be sharded. */
-  shardings?(node: Value<A>): readonly Sharding[];
-  /** A piece of the node, from its inputs' pieces. Without this it is the same op, with the same attributes. */
-  piece?(inputs: readonly Value[], attributes: A, piece: Piece): Value;
 }
 
 const NO_TENSOR: TensorType = { shape: [], dtype: "float32" };

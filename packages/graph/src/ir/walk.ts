@@ -59,3 +59,40 @@ export function rewrite(
   }
   return roots.map(current);
 }
+
+/** The longest path from a leaf to each value of a topological order. */
+export function depthsOf(order: readonly Value[]): Map<Value, number> {
+  const depths = new Map<Value, number>();
+  for (const node of order)
+    depths.set(node, 1 + node.inputs.reduce((most, input) => Math.max(most, depths.get(input) ?? 0), 0));
+  return depths;
+}
+
+/**
+ * Puts other values in the place of some. Unlike in `rewrite`, a replacement may read any value of the old graph that
+ * does not depend on it, and those are replaced in turn.
+ */
+export function substitute(roots: readonly Value[], replacements: ReadonlyMap<Value, Value>): Value[] {
+  if (replacements.size === 0) return [...roots];
+  const [made, open, stack] = [new Map<Value, Value>(), new Set<Value>(), [...roots]];
+  const madeOf = (value: Value): Value => made.get(value) as Value;
+  for (let node = stack.at(-1); node; node = stack.at(-1)) {
+    const [value, replacement] = [node, replacements.get(node)];
+    const missing = made.has(value)
+      ? []
+      : (replacement ? [replacement] : value.inputs).filter((input) => !made.has(input));
+    if (missing.length > 0) {
+      if (open.has(value)) throw new Error("A value was replaced by one that depends on it.");
+      open.add(value);
+      for (const input of missing) stack.push(input);
+      continue;
+    }
+    stack.pop();
+    if (made.has(value)) continue;
+    made.set(
+      value,
+      replacement ? madeOf(replacement) : withOrigin(value.origin, () => value.withInputs(value.inputs.map(madeOf))),
+    );
+  }
+  return roots.map(madeOf);
+}

@@ -36,6 +36,8 @@ export class Emitter {
   readonly nodes: OnnxNode[] = [];
   readonly initializers: Initializer[] = [];
   readonly opsets: Opsets = new Opsets();
+  /** Of the tensors that the model must declare. */
+  readonly types: Map<string, TensorType> = new Map();
   readonly #fragments = new Map<string, readonly string[]>();
   readonly #lowerings: NonNullable<Dialect["lowerings"]>;
   readonly #names = new Map<Value, string | readonly string[]>();
@@ -43,6 +45,7 @@ export class Emitter {
   readonly #axes = new Map<string, { readonly input: string; readonly axis: number }>();
   readonly #reserved: ReadonlySet<string>;
   #count = 0;
+  #link: string | undefined;
 
   /** `reserved` are the names that the model's inputs, outputs and weights will have. */
   constructor(reserved: Iterable<string>, { lowerings = {}, idioms }: Dialect) {
@@ -82,12 +85,27 @@ export class Emitter {
     return this.nodeWithOutputs(1, type, sources, attributes)[0];
   }
 
-  /** A kernel of the runtime's own, from version 1 of its domain. */
-  vendorNode(domain: string, type: string, sources: readonly Source[], attributes: Attributes): string {
+  /**
+   * A node of a library of custom ops, whose results' types the runtime cannot infer. Each such node reads an empty
+   * output of the one before, after its first input, so that they run in the order in which they were emitted.
+   */
+  customNode(
+    domain: string,
+    type: string,
+    [first, ...rest]: readonly Source[],
+    results: readonly TensorType[],
+    attributes: Attributes,
+  ): string[] {
     this.opsets.require(type, domain, { least: 1, most: 1 });
-    const inputs = sources.map((source) => this.nameOf(source));
-    const emit = (name: string): number => this.nodes.push({ domain, type, inputs, outputs: [name], attributes });
-    return this.#once(type, dataKey([domain, type, inputs, attributes]), emit);
+    const inputs = [first, this.#link ?? this.sizes([]), ...rest].map((source) => this.nameOf(source));
+    const outputs = [...results, { shape: [0], dtype: "int64" } as const].map((result) => {
+      const name = this.freshName(type);
+      this.types.set(name, result);
+      return name;
+    });
+    this.nodes.push({ domain, type, inputs, outputs, attributes });
+    this.#link = outputs.at(-1);
+    return outputs.slice(0, -1);
   }
 
   /** Values that are outputs of one node each ask for it, and it is emitted once. "" leaves an input out. */

@@ -10,7 +10,7 @@ import type { Value } from "../ir/value.js";
 import { topologicalOrder } from "../ir/walk.js";
 import { specialize } from "../types/dim.js";
 import { DTYPES, type TypedArray } from "../types/dtypes.js";
-import { storedType } from "../types/shape.js";
+import { storedType, type TensorType } from "../types/shape.js";
 import type { Dialect } from "./dialect.js";
 import { type Attributes, Emitter, type Initializer, type OnnxNode } from "./emitter.js";
 
@@ -40,12 +40,13 @@ export function encodeModel({ inputs, outputs, weights = [], nameOf }: ModelPart
   const boundary = new Set(given.map(({ value }) => value));
   const roots = outputs.map(({ value }) => value);
   const names: string[] = [];
-  for (const value of topologicalOrder(roots, (value) => !boundary.has(value))) {
+  for (const value of topologicalOrder(dialect.schedule?.(roots) ?? roots, (value) => !boundary.has(value))) {
     onnx.lower(value);
     while (nameOf && names.length < onnx.nodes.length) names.push(`${nameOf(value)}${names.length}`);
   }
 
   const stored = weights.map(({ name, value, data }) => ({ name, type: value, data }));
+  const results = new Set(roots.map((root) => onnx.nameOf(root)));
   const model = create(ModelProtoSchema, {
     irVersion: onnx.opsets.irVersion,
     producerName: "nodegrad",
@@ -65,6 +66,7 @@ export function encodeModel({ inputs, outputs, weights = [], nameOf }: ModelPart
       initializer: [...stored, ...onnx.initializers].map(tensorProto),
       input: inputs.map(valueInfoProto),
       output: outputs.map(valueInfoProto),
+      valueInfo: [...onnx.types].flatMap(([name, value]) => (results.has(name) ? [] : valueInfoProto({ name, value }))),
     },
   });
   return toBinary(ModelProtoSchema, model);
@@ -107,7 +109,13 @@ function tensorProto({ name, type: logical, data }: Initializer): MessageInitSha
   };
 }
 
-function valueInfoProto({ name, value }: Named): MessageInitShape<typeof ValueInfoProtoSchema> {
+function valueInfoProto({
+  name,
+  value,
+}: {
+  name: string;
+  value: TensorType;
+}): MessageInitShape<typeof ValueInfoProtoSchema> {
   const { shape, dtype } = storedType(value);
   const dim = shape.map((size) =>
     typeof size === "number"

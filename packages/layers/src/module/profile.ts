@@ -46,7 +46,7 @@ export class Profile {
     ];
     const layerOf = ({ layer, isBackward }: ProfileEntry): string => (isBackward ? `${layer}, backward` : layer);
     return [
-      `${total.toFixed(3)} ms in kernels, added up over threads`,
+      `${total.toFixed(3)} ms in kernels`,
       ...table("layer", layerOf),
       ...table("kernel", ({ kernel }) => kernel),
       ...table("both", (entry) => `${entry.kernel} ${entry.shape} in ${layerOf(entry)}`),
@@ -78,7 +78,7 @@ export function profile(model: Module, action: () => unknown, options: { readonl
       layer: layerOf(value?.origin),
       isBackward: value?.origin.isBackward ?? false,
       kernel,
-      shape: value ? formatShape(value.shape) : "",
+      shape: value ? formatShape((value.results?.[0] ?? value).shape) : "",
       milliseconds,
     })),
   );

@@ -1,4 +1,4 @@
-import { checkOptions, flag } from "@nodegrad/base/internal";
+import { checkOptions, flag, wholeNumber } from "@nodegrad/base/internal";
 import { ops } from "@nodegrad/graph/internal";
 import type { Tensor } from "@nodegrad/tensor";
 import { nextCounter, viewOf } from "@nodegrad/tensor/internal";
@@ -9,6 +9,10 @@ import { composeWith } from "../named-operands.js";
 export interface AttentionMasks {
   /** Query i sees keys 0 to i. Default false. */
   readonly causal?: boolean;
+  /** A query sees only the keys that are fewer than this many positions away. With `causal`, that many in all. */
+  readonly window?: number;
+  /** Integers [batch, positions], for several sequences in one row. A query sees only the keys with its own number. */
+  readonly segments?: Tensor;
   /** bool [batch, keys]. No query sees a key where this is true. */
   readonly keyIsPadding?: Tensor;
   /** bool, broadcast to [batch, heads, queries, keys]. A query sees a key only where this is true. */
@@ -17,7 +21,7 @@ export interface AttentionMasks {
   readonly scoreBias?: Tensor;
 }
 
-export const MASK_NAMES = ["causal", "keyIsPadding", "mayAttend", "scoreBias"] as const;
+export const MASK_NAMES = ["causal", "window", "segments", "keyIsPadding", "mayAttend", "scoreBias"] as const;
 
 export interface AttentionOptions extends AttentionMasks {
   /** Multiplies the scores. Default 1/√features. */
@@ -28,7 +32,8 @@ export interface AttentionOptions extends AttentionMasks {
 
 /**
  * softmax(scale Q Kᵀ + masks) V, for a query [..., queries, features], a key [..., keys, features] and a value
- * [..., keys, any]. The leading axes, usually batch and heads, broadcast.
+ * [..., keys, any]. The leading axes, usually batch and heads, broadcast. From four axes on, the key and the value may
+ * also have a divisor of the query's heads, and each of theirs then serves a run of those.
  *
  * @example scaledDotProductAttention(query, key, value, { causal: true })
  */
@@ -44,7 +49,8 @@ export function scaledDotProductAttention(
 }
 
 export function attend(where: string, query: Tensor, key: Tensor, value: Tensor, options: AttentionOptions): Tensor {
-  const { keyIsPadding, mayAttend, scoreBias, scale } = options;
+  const { window, segments, keyIsPadding, mayAttend, scoreBias, scale } = options;
+  if (window !== undefined) wholeNumber(where, "window", window, 1);
   const causal = flag(where, "causal", options.causal ?? false);
   const rate = fraction(where, "dropout", options.dropout ?? 0);
   if (scale !== undefined) finiteNumber(where, "scale", scale);
@@ -52,9 +58,9 @@ export function attend(where: string, query: Tensor, key: Tensor, value: Tensor,
   return composeWith(
     where,
     [query, key, value],
-    { keyIsPadding, mayAttend, scoreBias, counter },
-    [causal, scale, rate],
+    { segments, keyIsPadding, mayAttend, scoreBias, counter },
+    [causal, window, scale, rate],
     ([q, k, v], optional) =>
-      ops.attention(where, { query: q, key: k, value: v, ...optional, causal, scale, dropout: rate }),
+      ops.attention(where, { query: q, key: k, value: v, ...optional, causal, window, scale, dropout: rate }),
   );
 }

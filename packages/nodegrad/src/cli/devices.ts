@@ -1,6 +1,6 @@
 import { cpus, totalmem } from "node:os";
 import { allDevices, type Device, gpuProperties, isLocked, webgpuDevice, whyUnusable } from "@nodegrad/device";
-import { threadCount } from "@nodegrad/runtime";
+import { kernelsInUse, threadCount } from "@nodegrad/runtime";
 import type { Command } from "commander";
 import { printJson, printLine } from "./output.js";
 
@@ -9,9 +9,14 @@ function propertiesOf(device: Device): { readonly details: string; readonly prop
   if (device.kind === "webgpu")
     return { details: "ONNX Runtime's choice of adapter, used only when named", properties: {} };
   if (device.kind === "cpu") {
-    const properties = { name: cpus()[0]?.model ?? "processor", threads: threadCount(), memoryBytes: totalmem() };
+    const properties = {
+      name: cpus()[0]?.model ?? "processor",
+      threads: threadCount(),
+      memoryBytes: totalmem(),
+      kernels: kernelsInUse(),
+    };
     return {
-      details: `${properties.name}, ${properties.threads} threads, ${size(properties.memoryBytes)}`,
+      details: `${properties.name}, ${properties.threads} threads, ${size(properties.memoryBytes)}, ${properties.kernels} kernels`,
       properties,
     };
   }

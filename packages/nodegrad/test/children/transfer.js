@@ -35,6 +35,7 @@ console.log(
     shrunk: await stepWhile(shrinking, () => resizable.resize(0), 256),
     posted: await stepWhile(known, () => post(elements), 512),
     streamed: await stepWhile(unseen, () => stream(unseen.data()), 1024),
-    weight: await stepWhile(ones([ROWS, WIDTH]), ({ weight }) => post(weight.data()), 2048),
+    // Long enough that it cannot be over before this thread has had a turn.
+    weight: await stepWhile(ones([16 * ROWS, WIDTH]), ({ weight }) => post(weight.data()), 2048),
   }),
 );

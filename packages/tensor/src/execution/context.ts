@@ -1,34 +1,23 @@
 import type { Device } from "@nodegrad/device";
-import {
-  type Backend,
-  type Computation,
-  CUDA,
-  PLAIN_CPU,
-  planComputation,
-  tunedCpu,
-  WEBGPU,
-} from "@nodegrad/graph/compiler";
+import { type Backend, type Computation, CUDA, cpuBackend, planComputation, WEBGPU } from "@nodegrad/graph/compiler";
 import type { Value } from "@nodegrad/graph/internal";
 import { threadCount } from "@nodegrad/runtime";
+import { defaultKernels, type Kernels } from "@nodegrad/runtime/internal";
 import { GpuProgram } from "../gpu/gpu-program.js";
-import { channelBlock } from "./channel-block.js";
 import { CpuProgram } from "./cpu-program.js";
 import type { Program } from "./program.js";
 import { ProgramCache } from "./program-cache.js";
-import { SharedUpdates } from "./shared-update.js";
 import type { StageOptions } from "./stage.js";
 
 export interface ExecutionSettings {
-  /** Our own fast lowerings. */
+  /** Whether the CPU runs our own kernels. */
   readonly tuned: boolean;
-  /** Among those, the ones that need the processor's blocked convolution. */
-  readonly blocked: boolean;
+  /** Default: the process's. */
+  readonly kernels?: Kernels;
   /** The runtime's graph optimizer. */
   readonly optimize: boolean;
   /** Native memory that cached programs may hold. Weights and activations are not theirs, and do not count. */
   readonly cacheBytes?: number;
-  /** Shard every batch into this many, where that is valid, however little it pays. */
-  readonly shards?: number;
   /** Divide a graph with more nodes than this into segments. */
   readonly mostNodes?: number;
   /** Sees each computation before it is planned, so that it can be planned for another target as well. */
@@ -42,20 +31,21 @@ export type CompileOptions = Partial<Pick<StageOptions, "singleOp" | "oneThread"
 export class ExecutionContext {
   readonly settings: ExecutionSettings;
   readonly cache: ProgramCache;
-  readonly #updates = new SharedUpdates();
 
   constructor(settings: Partial<ExecutionSettings> = {}) {
-    this.settings = { tuned: true, blocked: true, optimize: true, ...settings };
+    this.settings = { tuned: true, optimize: true, ...settings };
     this.cache = new ProgramCache(settings.cacheBytes);
   }
 
-  backendFor({ kind }: Device, { singleOp, oneThread }: CompileOptions = {}): Backend {
-    const { tuned, blocked, shards, mostNodes } = this.settings;
+  backendFor({ kind }: Device, { oneThread }: CompileOptions = {}): Backend {
     if (kind !== "cpu") return kind === "cuda" ? CUDA : WEBGPU;
-    const threads = oneThread || singleOp ? undefined : threadCount();
-    return tuned
-      ? tunedCpu({ threads, shards, mostNodes, channelBlock: blocked ? channelBlock : undefined })
-      : PLAIN_CPU;
+    const kernels = this.#kernels();
+    const threads = oneThread ? 1 : threadCount();
+    return cpuBackend(kernels && { threads, hasBfloat16: kernels.hasBfloat16 }, this.settings.mostNodes);
+  }
+
+  #kernels(): Kernels | undefined {
+    return this.settings.tuned ? (this.settings.kernels ?? defaultKernels()) : undefined;
   }
 
   /** Compiled on first use. Run it at once, or lease it from the cache. */
@@ -70,7 +60,9 @@ export class ExecutionContext {
     const stages = { optimize, singleOp, oneThread, profileTo: profiling?.profileTo };
     return this.cache.add(
       key,
-      device.kind === "cpu" ? new CpuProgram(plan, stages, this.#updates) : new GpuProgram(plan, stages, device),
+      device.kind === "cpu"
+        ? new CpuProgram(plan, { ...stages, library: this.#kernels()?.path })
+        : new GpuProgram(plan, stages, device),
     );
   }
 }

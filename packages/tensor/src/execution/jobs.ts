@@ -1,5 +1,5 @@
 import type { PendingRun } from "@nodegrad/runtime";
-import type { Runnable, TimedRunnable, Timing } from "./program.js";
+import type { Runnable } from "./program.js";
 
 /** The first runs on this thread. All have ended by the time that this returns or throws. */
 export function runSideBySide([first, ...others]: readonly Runnable[]): void {
@@ -31,27 +31,4 @@ function startAll(jobs: readonly Runnable[]): PendingRun {
     throw error;
   }
   return { wait, finished: () => Promise.allSettled(runs.map((run) => run.finished())).then(() => wait()) };
-}
-
-export function sideBySide(jobs: readonly Runnable[]): Runnable {
-  return { run: () => runSideBySide(jobs), start: () => startAll(jobs) };
-}
-
-export function inTurn(jobs: readonly Runnable[], timing: Timing): TimedRunnable {
-  const run = (): void => {
-    for (const job of jobs) job.run();
-  };
-  return { timing, run, start: () => startInTurn(jobs) };
-}
-
-function startInTurn([first, ...rest]: readonly Runnable[]): PendingRun {
-  const earlier = first.start();
-  if (rest.length === 0) return earlier;
-  let later: PendingRun | undefined;
-  const next = (): PendingRun => {
-    earlier.wait();
-    later ??= startInTurn(rest);
-    return later;
-  };
-  return { wait: () => next().wait(), finished: () => earlier.finished().then(() => next().finished()) };
 }

@@ -50,9 +50,13 @@ function timesIn(events: readonly TraceEvent[], values: readonly Value[], calls:
   return Array.from(byNode, ([name, runs]) => {
     const warm = runs.slice(Math.ceil(runs.length / (calls + 1)));
     const microseconds = warm.reduce((sum, { dur }) => sum + dur, 0) / calls;
+    const value = values.at(Number(/value(\d+)#/.exec(name)?.[1] ?? values.length));
     return {
-      value: values[Number(/value(\d+)#/.exec(name)?.[1])],
-      kernel: runs[0].args.op_name ?? "",
+      value,
+      kernel:
+        runs[0].args.op_name === "Kernel"
+          ? `nodegrad.${value?.op.name.replace(/Kernel$/, "")}`
+          : (runs[0].args.op_name ?? ""),
       milliseconds: microseconds / 1000,
     };
   }).filter(({ milliseconds }) => milliseconds > 0);

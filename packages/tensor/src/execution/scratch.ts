@@ -13,19 +13,23 @@ export class Scratch {
   #layouts = new WeakMap<readonly TensorType[], Memory[]>();
   readonly #copies: Memory[] = [];
 
-  /** A list gives the same memory each time, until the slab has to grow. `rest` must always follow the same `first`. */
-  layOut(where: string, first: readonly TensorType[], rest: readonly TensorType[]): readonly (readonly Memory[])[] {
-    if (!this.#layouts.has(rest)) {
-      const start = roomFor(first);
-      const end = start + roomFor(rest);
-      if (end > this.#slab.byteLength) {
-        this.#slab = allocateBytes(where, end);
-        this.#layouts = new WeakMap();
-      }
-      if (!this.#layouts.has(first)) this.#lay(first, 0);
-      this.#lay(rest, start);
+  /** A list gives the same memory each time, until the slab has to grow. */
+  layOut(where: string, types: readonly TensorType[]): readonly Memory[] {
+    const known = this.#layouts.get(types);
+    if (known) return known;
+    const room = types.reduce((sum, type) => sum + roomFor(type), 0);
+    if (room > this.#slab.byteLength) {
+      this.#slab = allocateBytes(where, room);
+      this.#layouts = new WeakMap();
     }
-    return [this.#layouts.get(first), this.#layouts.get(rest)] as Memory[][];
+    let start = 0;
+    const memories = types.map((type) => {
+      const memory = new Memory(new Uint8Array(this.#slab, start, byteLengthOf(type)));
+      start += roomFor(type);
+      return memory;
+    });
+    this.#layouts.set(types, memories);
+    return memories;
   }
 
   /** A copy of the input at a position. It is the same memory each time, so that it stays bound. */
@@ -36,18 +40,8 @@ export class Scratch {
     this.#copies[position].bytes.set(bytes);
     return this.#copies[position];
   }
-
-  #lay(types: readonly TensorType[], from: number): void {
-    let start = from;
-    const memories = types.map((type) => {
-      const memory = new Memory(new Uint8Array(this.#slab, start, byteLengthOf(type)));
-      start += roomFor([type]);
-      return memory;
-    });
-    this.#layouts.set(types, memories);
-  }
 }
 
-function roomFor(types: readonly TensorType[]): number {
-  return types.reduce((sum, type) => sum + Math.ceil(byteLengthOf(type) / ALIGNMENT) * ALIGNMENT, 0);
+function roomFor(type: TensorType): number {
+  return Math.ceil(byteLengthOf(type) / ALIGNMENT) * ALIGNMENT;
 }

@@ -21,6 +21,8 @@ export interface StageOptions {
   /** Other runs have the other cores. */
   readonly oneThread?: boolean;
   readonly gpu?: Gpu;
+  /** Of our own kernels. */
+  readonly library?: string;
   /** Gives each session a path for its profile. */
   readonly profileTo?: () => string;
 }
@@ -35,8 +37,6 @@ function skippedOptimizers({ products }: Stage, gpu: Gpu | undefined): string[] 
   return [
     // It would store each broadcast constant in every cached session at its full size.
     "ConstantFolding",
-    // It undoes our choice of which operand of a product is repacked.
-    "GemmTransposeFusion",
     // It rounds the factor to float32.
     ...(products.includes("float64") ? ["MatMulScaleFusion"] : []),
     // It moves transposes onto masks, which WebGPU cannot transpose.
@@ -52,12 +52,13 @@ const NODE_BYTES = 4 * 1024;
 const THREAD_BYTES = 1024 * 1024;
 
 export function openSession(stage: Stage, options: StageOptions): { session: Session; bytes: number } {
-  const { optimize, singleOp, oneThread, gpu, profileTo } = options;
+  const { optimize, singleOp, oneThread, gpu, library, profileTo } = options;
   const session = new Session(stage.model, {
     inputs: stage.inputs.map(portOf),
     outputs: stage.outputs.map(portOf),
     gpu,
     optimize: optimize && (gpu !== undefined || stage.hasOpaqueNodes || stage.nodeCount <= MOST_OPTIMIZED_NODES),
+    library: stage.hasKernels ? library : undefined,
     profileTo: profileTo?.(),
     skipOptimizers: skippedOptimizers(stage, gpu),
     parallel: !oneThread && stage.largest >= LEAST_PARALLEL_ELEMENTS,
@@ -75,7 +76,7 @@ export class StageRunner {
   readonly bytes: number;
   readonly nodesOnCpu: readonly NodeOnCpu[];
   readonly #session: Session;
-  readonly #timing: Timing = { milliseconds: undefined };
+  readonly timing: Timing = { milliseconds: undefined };
   readonly #inputs: readonly number[];
   readonly #outputs: readonly number[];
 
@@ -86,16 +87,16 @@ export class StageRunner {
     this.nodesOnCpu = this.#session.nodesOnCpu;
   }
 
-  /** The numbers of the buffers that it reads or writes. */
-  get buffers(): number[] {
-    return [...this.#inputs, ...this.#outputs];
+  /** The buffers are numbered as in the plan. */
+  over(buffers: readonly Region[], sizes?: Sizes): TimedRunnable {
+    return this.job((buffer) => buffers[buffer], sizes);
   }
 
   /** `regionOf` gives the memory for a buffer's number in the plan. */
   job(regionOf: (buffer: number) => Region, sizes?: Sizes): TimedRunnable {
     const [session, inputs, outputs] = [this.#session, this.#inputs.map(regionOf), this.#outputs.map(regionOf)];
     return {
-      timing: this.#timing,
+      timing: this.timing,
       run: () => session.run(inputs, outputs, sizes),
       start: () => session.start(inputs, outputs, sizes),
     };

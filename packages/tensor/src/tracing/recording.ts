@@ -88,16 +88,12 @@ export class Recording {
     this.#targets = new Set(targets);
     this.#device = trace.device;
     this.#sources = inputs.map((value) => sourceOf(value) as Source);
-    const batched = [...inputs.keys()].filter(
-      (index) => isArgument(this.#sources[index]) && inputs[index].rank > 0 && !forSizes.includes(inputs[index]),
-    );
-    this.#key = `${results.length} outputs, batch in ${batched}, writes ${policy}, sizes ${sizing?.()}\n${key}`;
+    this.#key = `${results.length} outputs, writes ${policy}, sizes ${sizing?.()}\n${key}`;
     this.#computation = {
       inputs,
       outputs: roots.slice(0, results.length),
       writes,
       writePolicy: policy === "never" ? undefined : policy,
-      batched: batched.map((index) => inputs[index]),
     };
     this.#temporary = this.#sources.map((source) => source instanceof View && trace.made(source.storage));
   }

@@ -51,7 +51,7 @@ const MOST_PATTERNS = 256;
 const LEAST_BOUND = 1024;
 /** Long sequences take most of the time, so costs are guessed for those even if the first were short. */
 const LEAST_LENGTH_HINT = 64;
-/** Only a fixed batch can be sharded, so a size that keeps coming gets a plan of its own. */
+/** A fixed size needs no arithmetic on shapes, and is tuned for, so a batch size that keeps coming gets a plan of its own. */
 const STREAK_TO_FIX = 32;
 
 export function fixedPattern(sizes: readonly number[]): SizePattern {

@@ -1,7 +1,6 @@
 import type { Value } from "../../ir/value.js";
 import type { Dialect } from "../../onnx/dialect.js";
 import type { BufferPolicy } from "../buffers/assign.js";
-import type { Shards } from "../partition/shard.js";
 import type { Composites } from "../passes/decompose.js";
 import type { Pass } from "../passes/patterns.js";
 
@@ -9,11 +8,14 @@ import type { Pass } from "../passes/patterns.js";
 export interface Backend extends Dialect {
   /** The composites that it takes. All others are decomposed. */
   readonly composites?: Composites;
-  /** On the whole graph. */
+  /** Simplifications, which an export has too. */
   readonly optimize: readonly Pass[];
-  /** Divides the batch among threads, if that pays. */
-  partition?(roots: readonly Value[], batched: readonly Value[]): Shards | undefined;
-  /** On each part, towards the target's own kernels. */
+  /** Towards the target's own kernels. */
   readonly lower: readonly Pass[];
   readonly buffers: BufferPolicy;
+  /**
+   * Merges the nodes of one stage. A root may come back in another shape. With `overwrites`, the roots are written over
+   * inputs, so whatever reads one of those must still come before its writer.
+   */
+  fuse?(roots: readonly Value[], overwrites: boolean): Value[];
 }

@@ -1,56 +1,86 @@
+import type { Value } from "../../ir/value.js";
+import { depthsOf, topologicalOrder } from "../../ir/walk.js";
+import { sizeOf } from "../../types/shape.js";
 import { writeInPlace } from "../buffers/policies.js";
-import { batchLast, unfoldFloat64 } from "../convolutions/batch-last.js";
-import { divide, shard } from "../partition/shard.js";
-import { chooseDivision } from "../partition/shard-count.js";
+import { spellOut } from "../fusion/formulas.js";
+import { fuseElementwise } from "../fusion/fuse.js";
+import { ATTENTION } from "../kernels/attention.js";
+import { foldViews, isKernel, kernelLowerings } from "../kernels/call.js";
+import { CROSS_ENTROPY } from "../kernels/cross-entropy.js";
+import { POOL_GRADIENTS, takeImages } from "../kernels/images.js";
+import { keepLayouts } from "../kernels/layout.js";
+import { fuseResidualGradients, maskFromNormInputs, ROW_NORMS, takeMoments } from "../kernels/norms.js";
+import { joinRoundings, takeProducts } from "../kernels/products.js";
+import { RECURRENCE } from "../kernels/recurrence.js";
+import { findScatteredRows, takeScatteredRows } from "../kernels/scatter.js";
+import { dropIdleMoves } from "../kernels/views.js";
 import { blockSums } from "../passes/block-sums.js";
-import { fuseClips } from "../passes/fuse-clips.js";
-import { fuseProducts } from "../passes/fuse-products.js";
-import { fuseSums } from "../passes/fuse-sums.js";
+import type { Composites } from "../passes/decompose.js";
 import { widenProducts } from "../passes/mixed-precision.js";
-import { multiplyMasks } from "../passes/multiply-masks.js";
-import { rectifyPools } from "../passes/rectify-pools.js";
-import { answerEmpties, dropMarkers, shareCommonNodes } from "../passes/simplify.js";
-import { gatherSparseScatters } from "../passes/sparse-scatter.js";
+import { answerEmpties, dropMarkers, isEmpty, shareCommonNodes } from "../passes/simplify.js";
+import { unfoldFloat64 } from "../passes/unfold.js";
 import type { Backend } from "./backend.js";
 
-export interface CpuOptions {
-  /** How many threads a plan may shard its batch for. Default: it does not. */
-  readonly threads?: number;
-  /** For tests: shard into this many, however little that pays. */
-  readonly shards?: number;
-  /** For tests: divide a graph with more nodes into segments. */
-  readonly mostNodes?: number;
-  /** How many channels the processor's blocked convolution takes at a time, if it has one. Asked only if needed. */
-  readonly channelBlock?: () => number | undefined;
-}
-
-/** With no more than it takes to be right. The tests hold the tuned one against it. */
+/** On the runtime's standard ops, with no more than it takes to be right. The tests hold the kernels against it. */
 export const PLAIN_CPU: Backend = {
   optimize: [dropMarkers, widenProducts(), answerEmpties, shareCommonNodes],
-  lower: [unfoldFloat64, blockSums, shareCommonNodes],
+  lower: [unfoldFloat64, blockSums(), shareCommonNodes],
   buffers: writeInPlace(),
 };
 
-/** Its passes change nothing but rounding. */
-export function tunedCpu({ threads, shards, channelBlock, mostNodes }: CpuOptions = {}): Backend {
-  return {
-    optimize: PLAIN_CPU.optimize,
-    partition(roots, batched) {
-      if (threads === undefined) return undefined;
-      const division = shards ? divide(roots, batched, shards) : chooseDivision(roots, batched, threads, channelBlock);
-      return division?.handedOver.length ? shard(roots, division, threads) : undefined;
-    },
-    lower: [
-      multiplyMasks,
-      gatherSparseScatters,
-      batchLast(channelBlock),
-      rectifyPools,
-      fuseClips,
-      fuseProducts,
-      blockSums,
-      fuseSums,
-      shareCommonNodes,
+export interface KernelSettings {
+  readonly threads: number;
+  readonly hasBfloat16: boolean;
+}
+
+/** The kernels are for float32, and for tensors that have elements. */
+const COMPOSITES: Composites = Object.fromEntries(
+  Object.entries({ ...ATTENTION, ...CROSS_ENTROPY, ...POOL_GRADIENTS, ...RECURRENCE, ...ROW_NORMS }).map(
+    ([name, take]) => [
+      name,
+      (node) => (node.inputs[0].dtype === "float32" && !node.inputs.some(isEmpty) ? take(node) : undefined),
     ],
-    buffers: writeInPlace({ inStretches: true, hasPool: threads !== 1, mostNodes }),
+  ),
+);
+
+/**
+ * The shallowest first, so that a backward pass finishes with each layer before it goes on to the next, and a tensor is
+ * summed to one number while it is still in the cache.
+ */
+function schedule(roots: readonly Value[]): Value[] {
+  const order = topologicalOrder(roots);
+  const depths = depthsOf(order);
+  const totals = order.filter((node) => isKernel(node) && node.results?.every(({ shape }) => sizeOf(shape) === 1));
+  return [...roots, ...totals].sort((a, b) => (depths.get(a) ?? 0) - (depths.get(b) ?? 0));
+}
+
+/** Without `kernels` it is the plain one. They change nothing but rounding. `mostNodes` is for tests of segments. */
+export function cpuBackend(kernels: KernelSettings | undefined, mostNodes?: number): Backend {
+  const buffers = writeInPlace(mostNodes);
+  if (kernels === undefined) return { ...PLAIN_CPU, buffers };
+  return {
+    composites: COMPOSITES,
+    optimize: PLAIN_CPU.optimize,
+    lower: [
+      unfoldFloat64,
+      spellOut,
+      findScatteredRows,
+      takeImages,
+      keepLayouts,
+      dropIdleMoves,
+      joinRoundings,
+      takeProducts(kernels.hasBfloat16),
+      takeScatteredRows,
+      foldViews,
+      shareCommonNodes,
+      takeMoments,
+      maskFromNormInputs,
+      fuseResidualGradients,
+      blockSums(({ dtype, rank }) => dtype === "float32" && rank <= 8),
+    ],
+    buffers,
+    fuse: fuseElementwise,
+    schedule,
+    lowerings: kernelLowerings(kernels.threads),
   };
 }

@@ -48,7 +48,7 @@ export function chooseInPlaceNodes(results: readonly Value[], writes: readonly W
 
 /**
  * Adds each function of one tensor, such as a gradient's square, that only the second graph needs. Then that tensor
- * is carried once, and not several things made from it. Inputs, such as the shards' gradients, need no carrying.
+ * is carried once, and not several things made from it. Inputs need no carrying.
  */
 function postpone(order: readonly Value[], late: Set<Value>, early: Set<Value>, targets: Map<Value, Value>): void {
   for (const node of order.toReversed()) {

@@ -12,10 +12,14 @@ const MOST_TERMS = 4096;
 const LEAST_TERMS = 64;
 
 /** The runtime's ReduceSum keeps a running total, which in float32 is 4% off after 4 million terms. This sums in stages. */
-export const blockSums: Pass = patterns({
-  sum: ({ inputs: [x], attributes, dtype, shape }) =>
-    dtype === "float64" || dtype === "int64" ? undefined : reshape(byFactors(x, attributes as number[]), shape),
-});
+export function blockSums(hasKernel: (node: Value) => boolean = () => false): Pass {
+  return patterns({
+    sum: (node) =>
+      node.dtype === "float64" || node.dtype === "int64" || hasKernel(node)
+        ? undefined
+        : reshape(byFactors(node.inputs[0], node.attributes as number[]), node.shape),
+  });
+}
 
 /** Takes a symbolic axis one factor at a time, since each of those is bounded. */
 function byFactors(x: Value, axes: readonly number[]): Value {

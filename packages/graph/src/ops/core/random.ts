@@ -1,7 +1,6 @@
 import { TensorProto_DataType } from "onnx-buf";
 import { defineOp, type Value } from "../../ir/value.js";
 import type { Emitter } from "../../onnx/emitter.js";
-import { multiplyDims } from "../../types/dim.js";
 import { DTYPES, type DType } from "../../types/dtypes.js";
 import { type Shape, sizeOf } from "../../types/shape.js";
 import { mul, sub } from "../elementwise/arithmetic.js";
@@ -17,8 +16,6 @@ interface Draw {
   readonly bits: number;
   /** Tells apart the tensors that one draw needs. */
   readonly lane: number;
-  /** If axis 0 is one of so many pieces, a second input says which. */
-  readonly pieces?: number;
   /** The second and third inputs are `Places`. */
   readonly isPlaced?: boolean;
 }
@@ -30,13 +27,10 @@ interface Draw {
  * In a part of a batch, the counter has two more entries: the part's first sample and its number of samples. If axis 0
  * is a multiple of that number, its positions are counted from the start of the whole batch.
  */
-const randomBitsOp = defineOp<Draw>({
+export const randomBitsOp = defineOp<Draw>({
   name: "random",
   infer: (_, { shape }) => ({ shape, dtype: "int32" }),
   lower: (onnx, { inputs, attributes }) => lowerHash(onnx, inputs, attributes),
-  shardings: ({ rank }) => (rank > 0 ? [{ inputs: [undefined], output: 0 }] : []),
-  piece: ([counter], draw, { shape, count, index }): Value =>
-    randomBitsOp([counter, index], { ...draw, shape, pieces: count }),
 });
 
 /** 2³² over the golden ratio, and the fractional parts of √2 and √3, all odd. */
@@ -44,11 +38,12 @@ const [GOLDEN, ROOT_2, ROOT_3] = [0x9e3779b9, 0x6a09e667, 0xbb67ae85];
 
 /**
  * It uses only addition, multiplication and a right shift on uint32, which every provider can do. Samples and
- * positions are mixed thoroughly while they are still two vectors, which leaves few passes at the full size.
+ * positions are mixed thoroughly while they are still two vectors, which leaves few passes at the full size. The CPU's
+ * kernels give the same bits, in c/core/random.h.
  */
 function lowerHash(onnx: Emitter, [counter, ...rest]: readonly Value[], attributes: Draw): string {
-  const { shape, bits, lane, pieces = 1, isPlaced } = attributes;
-  const [piece, places] = isPlaced ? [undefined, rest] : [rest[0], undefined];
+  const { shape, bits, lane, isPlaced } = attributes;
+  const places = isPlaced ? rest : undefined;
   const unsigned = (x: Value | string): string => onnx.node("Cast", [x], { to: TensorProto_DataType.UINT32 });
   const word = (value: number): string => unsigned(onnx.scalar(value | 0, "int32"));
   const plus = (a: string, b: string): string => onnx.node("Add", [a, b]);
@@ -69,9 +64,8 @@ function lowerHash(onnx: Emitter, [counter, ...rest]: readonly Value[], attribut
   const [low, high, draw] = [0, 1, 2].map((index) => unsigned(entry(index)));
   const [samples, each] = [shape[0] ?? 1, sizeOf(shape.slice(1))];
   let rows = onnx.range(samples);
-  if (piece) rows = plus(rows, times(onnx.nameOf(piece), onnx.int32(samples)));
   if (counter.shape[0] === 5 && shape.length > 0) {
-    const count = onnx.int32(multiplyDims(pieces, samples));
+    const count = onnx.int32(samples);
     const perSample = onnx.node("Div", [count, entry(4)]);
     const isMultiple = onnx.cast(onnx.node("Equal", [times(perSample, entry(4)), count]), "int32");
     rows = plus(rows, times(times(entry(3), perSample), isMultiple));

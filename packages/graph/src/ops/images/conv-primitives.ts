@@ -1,5 +1,4 @@
 import type { Pair } from "@nodegrad/base/internal";
-import { shardingBySample } from "../../ir/shardings.js";
 import { defineOp, type Value } from "../../ir/value.js";
 import { addDims, multiplyDims, specialize } from "../../types/dim.js";
 import { sum } from "../reductions/reduce.js";
@@ -20,12 +19,9 @@ export const convOp = defineOp<Convolution>({
   lower: (onnx, { inputs, attributes: { window, groups } }) =>
     onnx.node("Conv", inputs, { ...windowAttributes(window), group: groups }),
   gradient: ({ upstream, inputs: [x, weight], attributes, index }): Value => {
-    // The layouts in which convolutions train fast depend on every size.
-    x.shape.forEach(specialize);
     if (index === 0) return inputGradient(upstream, weight, x, attributes);
     return index === 1 ? convWeightGradientOp([x, upstream], attributes) : sum(upstream, [0, 2, 3]);
   },
-  shardings: shardingBySample,
 });
 
 /** `unused` are the rows and columns past the last window. The runtime demands fewer than a stride of them. */
@@ -46,7 +42,6 @@ export const convInputGradientOp = defineOp<Convolution & { readonly unused: Pai
     index === 0
       ? convOp([upstream, weight], { window, groups })
       : convWeightGradientOp([upstream, dy], { window, groups }),
-  shardings: shardingBySample,
 });
 
 export const convWeightGradientOp = defineOp<Convolution>({
@@ -74,7 +69,6 @@ export const convWeightGradientOp = defineOp<Convolution>({
   },
   gradient: ({ upstream, inputs: [x, dy], attributes, index }): Value =>
     index === 0 ? inputGradient(dy, upstream, x, attributes) : convOp([x, upstream], attributes),
-  shardings: () => [{ inputs: [0, 0], output: "sum" }],
 });
 
 function inputGradient(dy: Value, weight: Value, x: Value, { window, groups }: Convolution): Value {

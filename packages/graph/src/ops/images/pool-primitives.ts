@@ -1,16 +1,17 @@
 import type { Pair } from "@nodegrad/base/internal";
-import { shardingBySample } from "../../ir/shardings.js";
+import { defineComposite } from "../../autodiff/composite.js";
 import { defineOp, type Value } from "../../ir/value.js";
 import type { Emitter } from "../../onnx/emitter.js";
 import { countOf, type TensorType } from "../../types/shape.js";
 import { scalar } from "../core/leaves.js";
+import { stopGradient } from "../core/markers.js";
 import { div, maximum, mul, sub } from "../elementwise/arithmetic.js";
 import { cast } from "../elementwise/cast.js";
 import { equal, greater, logicalNot, maskGradient } from "../elementwise/compare.js";
 import { selectOp } from "../movement/indexing.js";
 import { broadcastTo, reshape } from "../movement/reshape.js";
 import { concat, narrow, padAxis } from "../movement/slice.js";
-import { max, mean } from "../reductions/reduce.js";
+import { max } from "../reductions/reduce.js";
 import {
   fixedPlane,
   fold,
@@ -35,24 +36,21 @@ export const averagePoolOp = defineOp<Window>({
     const { dilations: _, ...attributes } = windowAttributes(window);
     return onnx.node("AveragePool", inputs, { ...attributes, count_include_pad: 1 });
   },
-  gradient: ({ upstream, inputs: [x], attributes: window }) => {
-    const [[batch, channels], taps] = [x.shape, countOf(window.kernel)];
-    const shares = padAxis(
-      reshape(toBatchLast(div(upstream, taps)), [channels, 1, countOf(upstream.shape.slice(2)), batch]),
-      2,
-      0,
-      1,
-    );
-    return fromBatchLast(
-      fold(broadcastTo(shares, shares.shape.with(1, taps)), fixedPlane("avgPool2d", x.shape.slice(2)), window),
-    );
-  },
-  shardings: shardingBySample,
+  gradient: ({ upstream, inputs: [x], attributes: window }) => averageGradient([stopGradient(x), upstream], window)[0],
 });
 
-export function averageBatchLast(x: Value, window: Window): Value {
-  return reshape(mean(unfold(x, window, 0), 1), x.shape.toSpliced(1, 2, ...slide(x.shape.slice(1, 3), window)));
-}
+/** Of x, from x and the upstream gradient. */
+const averageGradient = defineComposite<Window>({
+  name: "avgPool2dGradient",
+  infer: ([x]) => [x],
+  decompose: ([x, upstream], window) => {
+    const [[batch, channels], taps] = [x.shape, countOf(window.kernel)];
+    const plane = fixedPlane("avgPool2d", x.shape.slice(2));
+    const each = reshape(toBatchLast(div(upstream, taps)), [channels, 1, countOf(upstream.shape.slice(2)), batch]);
+    const shares = padAxis(each, 2, 0, 1);
+    return [fromBatchLast(fold(broadcastTo(shares, shares.shape.with(1, taps)), plane, window))];
+  },
+});
 
 interface MaxWindow extends Window {
   /** Whether only a ReLU reads the result, so that a negative maximum may as well be 0. */
@@ -81,13 +79,19 @@ export const maxPoolOp = defineOp<MaxWindow>({
   name: "maxPool2d",
   infer: inferPooled,
   lower: lowerMaxPool,
-  /**
-   * The first maximum of each window takes the gradient, as in PyTorch. MaxUnpool is no use: it overwrites where
-   * windows overlap, and MaxPool is ten times slower when asked for the indices that it needs.
-   */
-  gradient: ({ upstream, inputs: [x], attributes: window }) =>
+  gradient: ({ upstream, inputs: [x], attributes: window }) => maximumGradient([stopGradient(x), upstream], window)[0],
+});
+
+/**
+ * The first maximum of each window takes the gradient, as in PyTorch. MaxUnpool is no use: it overwrites where
+ * windows overlap, and MaxPool is ten times slower when asked for the indices that it needs.
+ */
+const maximumGradient = defineComposite<Window>({
+  name: "maxPool2dGradient",
+  infer: ([x]) => [x],
+  decompose: ([x, upstream], window) => [
     fromBatchLast(poolBatchLast(toBatchLast(x), window).backward(toBatchLast(upstream))),
-  shardings: shardingBySample,
+  ],
 });
 
 interface Pooled {
@@ -99,7 +103,7 @@ interface Pooled {
 const LONGEST_TILE = 4;
 
 /** Max pooling of batch-last images, composed of other ops. */
-export function poolBatchLast(x: Value, window: Window): Pooled {
+function poolBatchLast(x: Value, window: Window): Pooled {
   const plane = fixedPlane("maxPool2d", x.shape.slice(1, 3));
   const { kernel, stride, padding, dilation } = window;
   const tiles = kernel.every(

@@ -80,14 +80,12 @@ export function fixedPlane(where: string, plane: Shape): Pair {
  * Batch-last is [channels, height, width, batch]. There, the values of one pixel lie together for the whole
  * batch, so a window is a few long copies, and the weights of a convolution are a matrix as they stand.
  */
-export const FROM_BATCH_LAST: readonly number[] = [3, 0, 1, 2];
-
 export function toBatchLast(x: Value): Value {
   return permute(x, [1, 2, 3, 0]);
 }
 
 export function fromBatchLast(x: Value): Value {
-  return permute(x, FROM_BATCH_LAST);
+  return permute(x, [3, 0, 1, 2]);
 }
 
 interface Placement {

@@ -23,6 +23,8 @@ export interface CrossEntropySettings {
   readonly labelSmoothing: number;
 }
 
+export type Smoothing = Pick<CrossEntropySettings, "labelSmoothing">;
+
 /** One loss for each position, and what their mean divides by. */
 interface Losses {
   readonly losses: Value;
@@ -61,7 +63,7 @@ function sumOverClasses(x: Value, weight: Value | undefined): Value {
 }
 
 /** -(1 - ε) w[y] log p[y] - ε/C Σ w[c] log p[c], or 0 where a label does not count. The ids are all in range. */
-const labelLossOp = defineComposite<{ readonly labelSmoothing: number }>({
+const labelLossOp = defineComposite<Smoothing>({
   name: "softmaxCrossEntropy",
   infer: ([logits, ids]) => [{ shape: ids.shape, dtype: logits.dtype }],
   decompose: ([logits, ids, counts, weight], { labelSmoothing }) => {

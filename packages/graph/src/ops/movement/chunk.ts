@@ -1,8 +1,7 @@
-import { shardingsAcross } from "../../ir/shardings.js";
 import { defineOp, type Value } from "../../ir/value.js";
 import { divideDims, multiplyDims } from "../../types/dim.js";
 
-const chunkOp = defineOp<{ readonly count: number; readonly index: number }>({
+export const chunkOp = defineOp<{ readonly count: number; readonly index: number }>({
   name: "chunk",
   infer: ([x], { count }) => ({ shape: x.shape.with(-1, divideDims(x.shape[x.rank - 1], count)), dtype: x.dtype }),
   lower: (onnx, { inputs: [x], attributes: { count, index } }) =>
@@ -11,7 +10,6 @@ const chunkOp = defineOp<{ readonly count: number; readonly index: number }>({
     const axis = upstream.rank - 1;
     return { axis, start: multiplyDims(upstream.shape[axis], index), slab: upstream };
   },
-  shardings: (node) => shardingsAcross(node, node.rank - 1),
 });
 
 /** A few equal parts of the last axis, from one kernel where `split` takes one for each part. Unchecked. */

@@ -1,34 +1,19 @@
 import { NodegradError } from "@nodegrad/base/internal";
-import { shardingsAcross } from "../../ir/shardings.js";
-import { defineOp, type Op, type Sharding, type Value } from "../../ir/value.js";
+import { defineOp, type Op, type Value } from "../../ir/value.js";
 import { atMost, type Dim, sameDim, specialize, subtractDims } from "../../types/dim.js";
 import { DTYPES } from "../../types/dtypes.js";
-import {
-  checkAxis,
-  formatShape,
-  formatType,
-  hintedCount,
-  sameShape,
-  shapeMismatch,
-  sizeOf,
-} from "../../types/shape.js";
+import { checkAxis, formatShape, formatType, sameShape, shapeMismatch, sizeOf } from "../../types/shape.js";
 import { check, type Sized, sized } from "../core/markers.js";
 import { requireSameDType } from "../core/promotion.js";
 import { cast } from "../elementwise/cast.js";
 import { greaterEqual, less, logicalOr, where } from "../elementwise/compare.js";
-import { broadcastTo, full, isZeros, reshape } from "./reshape.js";
+import { broadcastTo, full, reshape } from "./reshape.js";
 import { narrow, padAxis } from "./slice.js";
 
 const SELECT: Omit<Op<number>, "name"> = {
   takesComplex: true,
   infer: ([x, indices], axis) => ({ shape: x.shape.toSpliced(axis, 1, ...indices.shape), dtype: x.dtype }),
   lower: (onnx, { inputs: [x, indices], attributes: axis }) => onnx.move("Gather", x, [indices], { axis }),
-  shardings: ({ inputs: [, indices], attributes: axis, shape }) =>
-    shape.map((_, output) => {
-      if (output < axis) return { inputs: [output, undefined], output };
-      const isOfIndices = output < axis + indices.rank;
-      return { inputs: isOfIndices ? [undefined, output - axis] : [output - indices.rank + 1, undefined], output };
-    }),
 };
 
 /** Whole slices along an axis, which the shape of the indices replaces. Unchecked. */
@@ -70,7 +55,6 @@ export const gatherOp = defineOp<number>({
   lower: (onnx, { inputs, attributes: axis }) => onnx.node("GatherElements", inputs, { axis }),
   gradient: ({ upstream, inputs: [x, indices], attributes: axis }): Value =>
     scatterAddOp([full(x.shape, 0, x.dtype), indices, upstream], axis),
-  shardings: (node) => shardingsAcross(node, node.attributes),
 });
 
 export const scatterAddOp = defineOp<number>({
@@ -83,18 +67,6 @@ export const scatterAddOp = defineOp<number>({
   },
   gradient: ({ upstream, inputs: [, indices], attributes: axis, index }): Value =>
     index === 0 ? upstream : gatherOp([upstream, indices], axis),
-  shardings: (node) => {
-    const {
-      inputs: [x, , terms],
-      attributes: axis,
-    } = node;
-    // A shard does better to hand over its terms than a table that is larger.
-    const ontoZeros: Sharding[] =
-      isZeros(x) && hintedCount(x.shape) <= hintedCount(terms.shape)
-        ? [{ inputs: [undefined, axis, axis], output: "sum" }]
-        : [];
-    return [...shardingsAcross(node, axis), ...ontoZeros];
-  },
 });
 
 /** As int32, which every provider has kernels for, unless they are wider already. */

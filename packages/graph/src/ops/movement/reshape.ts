@@ -1,7 +1,6 @@
 import { invalidArgument } from "@nodegrad/base/internal";
-import { broadcastShardings } from "../../ir/shardings.js";
 import { defineOp, type Value } from "../../ir/value.js";
-import { type Dim, divideDims, equalSizes, sameDim } from "../../types/dim.js";
+import { type Dim, divideDims, equalSizes } from "../../types/dim.js";
 import type { DType } from "../../types/dtypes.js";
 import {
   broadcastsTo,
@@ -24,14 +23,6 @@ export const reshapeOp = defineOp<Shape>({
   infer: ([x], shape) => ({ shape, dtype: x.dtype }),
   lower: (onnx, node) => onnx.reshape(node.inputs[0], storedType(node).shape),
   gradient: ({ upstream, inputs: [x] }) => reshape(upstream, x.shape),
-  /** Two axes divide the elements alike if equally many entries come before them. */
-  shardings: ({ inputs: [x], shape }) =>
-    x.shape.flatMap((_, from) =>
-      shape.flatMap((_, to) =>
-        sameDim(sizeOf(x.shape.slice(0, from)), sizeOf(shape.slice(0, to))) ? [{ inputs: [from], output: to }] : [],
-      ),
-    ),
-  piece: ([x], _, { shape }): Value => reshape(x, shape),
 });
 
 /** One size may be -1, and takes what is left. */
@@ -73,7 +64,6 @@ export const transposeOp = defineOp<readonly number[]>({
       upstream,
       order.map((_, axis) => order.indexOf(axis)),
     ),
-  shardings: ({ attributes: order }) => order.map((from, to) => ({ inputs: [from], output: to })),
 });
 
 /** Axis i of the result is axis `order[i]` of x. */
@@ -105,8 +95,6 @@ export const broadcastOp = defineOp<Shape>({
       : onnx.move("Expand", x, [sizes]);
   },
   gradient: ({ upstream }) => upstream,
-  shardings: broadcastShardings,
-  piece: ([x], _, { shape }): Value => broadcastTo(x, shape),
 });
 
 export function broadcastTo(x: Value, wanted: Shape): Value {

@@ -1,19 +1,17 @@
 import { invalidArgument, NodegradError } from "@nodegrad/base/internal";
-import { shardingsAcross } from "../../ir/shardings.js";
 import { defineOp, type Value } from "../../ir/value.js";
 import { addDims, atMost, type Dim, sameDim } from "../../types/dim.js";
 import { checkAxis, formatShape, isDim, sameShape, shapeMismatch } from "../../types/shape.js";
 import { promote } from "../core/promotion.js";
 import { full } from "./reshape.js";
 
-const narrowOp = defineOp<{ readonly axis: number; readonly start: Dim; readonly length: Dim }>({
+export const narrowOp = defineOp<{ readonly axis: number; readonly start: Dim; readonly length: Dim }>({
   name: "narrow",
   takesComplex: true,
   infer: ([x], { axis, length }) => ({ shape: x.shape.with(axis, length), dtype: x.dtype }),
   lower: (onnx, { inputs: [x], attributes: { axis, start, length } }) =>
     onnx.node("Slice", [x, onnx.sizes([start]), onnx.sizes([addDims(start, length)]), onnx.sizes([axis])]),
   gradient: ({ upstream, attributes: { axis, start } }) => ({ axis, start, slab: upstream }),
-  shardings: (node) => shardingsAcross(node, node.attributes.axis),
 });
 
 /** `length` entries along an axis, from `start`. A negative start counts from the end. */
@@ -30,14 +28,13 @@ export function narrow(x: Value, along: number, from: Dim, length: Dim): Value {
   return sameDim(length, size) ? x : narrowOp([x], { axis, start, length });
 }
 
-const concatOp = defineOp<number>({
+export const concatOp = defineOp<number>({
   name: "concat",
   takesComplex: true,
   infer: (parts, axis) => ({ shape: parts[0].shape.with(axis, lengthOf(parts, axis)), dtype: parts[0].dtype }),
   lower: (onnx, { inputs, attributes: axis }) => onnx.node("Concat", inputs, { axis }),
   gradient: ({ upstream, inputs, attributes: axis, index }) =>
     narrow(upstream, axis, lengthOf(inputs.slice(0, index), axis), inputs[index].shape[axis]),
-  shardings: (node) => shardingsAcross(node, node.attributes),
 });
 
 function lengthOf(parts: readonly Value[], axis: number): Dim {

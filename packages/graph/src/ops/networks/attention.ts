@@ -1,43 +1,27 @@
-import { NodegradError } from "@nodegrad/base/internal";
 import { defineComposite, namedInputs, present } from "../../autodiff/composite.js";
 import type { Value } from "../../ir/value.js";
-import { type Dim, sameDim, specialize } from "../../types/dim.js";
-import {
-  broadcastsTo,
-  formatShape,
-  formatType,
-  type Shape,
-  shapeMismatch,
-  sizeOf,
-  type TensorType,
-  tryBroadcast,
-} from "../../types/shape.js";
+import { sameDim, specialize } from "../../types/dim.js";
+import { formatShape, type Shape, shapeMismatch, sizeOf, type TensorType, tryBroadcast } from "../../types/shape.js";
 import { scalar } from "../core/leaves.js";
 import { stopGradient, withGradient } from "../core/markers.js";
 import { requireFloat, requireSameDType } from "../core/promotion.js";
 import { add, maximum, mul, sub } from "../elementwise/arithmetic.js";
 import { cast } from "../elementwise/cast.js";
-import { equal, lessEqual, logicalAnd, logicalNot, where } from "../elementwise/compare.js";
-import { arange } from "../movement/arange.js";
+import { equal, logicalNot, where } from "../elementwise/compare.js";
 import { broadcastTo, full, reshape } from "../movement/reshape.js";
 import { product } from "../reductions/matmul.js";
 import { max, sum } from "../reductions/reduce.js";
 import { softmax } from "../reductions/softmax.js";
+import { BARRED, checkMasks, joinMasks, type Masks } from "./attention-masks.js";
 import { keptMask } from "./dropout.js";
 
-export interface Attention {
+export interface Attention extends Masks {
   /** [..., queries, size] */
   readonly query: Value;
   /** [..., keys, size] */
   readonly key: Value;
   /** [..., keys, any size] */
   readonly value: Value;
-  readonly causal: boolean;
-  /** bool [batch, keys], where the batch is the first axis of the scores. */
-  readonly keyIsPadding?: Value;
-  /** These two broadcast to the scores, which are [..., queries, keys]. */
-  readonly mayAttend?: Value;
-  readonly scoreBias?: Value;
   /** Default 1/√size. */
   readonly scale?: number;
   /** The random stream's, if a share of `dropout` of the weights is to be dropped. */
@@ -45,22 +29,44 @@ export interface Attention {
   readonly dropout: number;
 }
 
-const BARRED = Number.NEGATIVE_INFINITY;
-
 /** softmax(scale Q Kᵀ + masks) V. A query that may see no key gives zeros. */
 export function attention(at: string, parts: Attention): Value {
-  const { query, key, value, causal, dropout, keyIsPadding, mayAttend, scoreBias, counter } = parts;
-  const scores = shapeOfScores(at, query, key, value);
+  const { query, key, value, causal, window, dropout, keyIsPadding, counter } = parts;
+  const groups = groupsOf(query, key, value);
+  const repeated = (x: Value): TensorType =>
+    groups ? { dtype: x.dtype, shape: x.shape.with(-3, query.shape[query.rank - 3]) } : x;
+  const scores = shapeOfScores(at, query, repeated(key), repeated(value));
   const { scale = 1 / Math.sqrt(Math.max(specialize(query.shape[query.rank - 1]), 1)) } = parts;
-  checkMasks(at, parts, scores);
-  if (scores.includes(0)) return full(scores.with(-1, value.shape[value.rank - 1]), 0, query.dtype);
-  const { names, values } = present({ keyIsPadding, mayAttend, scoreBias, counter });
-  return attentionOp([query, key, value, ...values], { causal, scale, dropout, names })[0];
+  checkMasks(at, parts, query, scores);
+  const shape = scores.with(-1, value.shape[value.rank - 1]);
+  if (scores.includes(0)) return full(shape, 0, query.dtype);
+
+  /** [..., heads, m, n] as [..., groups, heads of a group, m, n] */
+  const grouped = (x: Value): Value => {
+    if (!groups || x.rank < 3) return x;
+    const heads = specialize(x.shape[x.rank - 3]);
+    return reshape(x, x.shape.toSpliced(-3, 1, ...(heads === 1 ? [1, 1] : [groups, heads / groups])));
+  };
+  const [mayAttend, scoreBias] = [parts.mayAttend, parts.scoreBias].map((mask) => mask && grouped(mask));
+  const segments = parts.segments && cast(parts.segments, "int32");
+  const { names, values } = present({ keyIsPadding, mayAttend, scoreBias, segments, counter });
+  const settings = { causal, scale, dropout, names, ...(window === undefined ? {} : { window }) };
+  return reshape(attentionOp([...[query, key, value].map(grouped), ...values], settings)[0], shape);
 }
 
-type Optional = "keyIsPadding" | "mayAttend" | "scoreBias" | "counter";
+/** How many heads the key and the value have, if each serves several of the query's, but not all. */
+function groupsOf(...operands: readonly Value[]): number | undefined {
+  const [heads, groups, same] = operands.map(({ shape }) => (shape.length >= 4 ? shape[shape.length - 3] : undefined));
+  if (typeof heads !== "number" || typeof groups !== "number" || groups !== same) return undefined;
+  return groups > 1 && groups < heads && heads % groups === 0 ? groups : undefined;
+}
 
-const attentionOp = defineComposite<{ causal: boolean; scale: number; dropout: number; names: readonly Optional[] }>({
+export interface AttentionAttributes extends Pick<Attention, "causal" | "window" | "dropout"> {
+  readonly scale: number;
+  readonly names: readonly ("keyIsPadding" | "mayAttend" | "scoreBias" | "segments" | "counter")[];
+}
+
+const attentionOp = defineComposite<AttentionAttributes>({
   name: "attention",
   infer: ([query, key, value]) => [
     { shape: shapeOfScores("attention", query, key, value).with(-1, value.shape[value.rank - 1]), dtype: query.dtype },
@@ -74,7 +80,7 @@ function fromPrimitives(parts: Attention & { readonly scale: number }): Value {
   const { query, key, value, scale, counter, dropout } = parts;
   const scores = shapeOfScores("attention", query, key, value);
   const [leading, shape] = [scores.slice(0, -2), scores.with(-1, value.shape[value.rank - 1])];
-  const [masks, kept] = [joinMasks(parts, scores), counter && keptMask(counter, scores, dropout)];
+  const [masks, kept] = [joinMasks(parts, query, scores), counter && keptMask(counter, scores, dropout)];
 
   // With one leading axis, the runtime folds a product's transpose into it. With more, it merges that with the
   // transpose that made the heads, into a slow one that moves single elements.
@@ -82,8 +88,9 @@ function fromPrimitives(parts: Attention & { readonly scale: number }): Value {
     reshape(broadcastTo(x, [...leading, ...x.shape.slice(-2)]), [sizeOf(leading), ...x.shape.slice(-2)]),
   );
   const attend = (bias?: Value): Value => reshape(weighValues({ q, k, v, bias, scale, scores, kept, dropout }), shape);
-  // The causal mask leaves each query the first key.
-  if (masks === undefined || !(parts.keyIsPadding || parts.mayAttend || parts.scoreBias)) return attend(masks);
+  // The causal mask leaves each query the first key, and segments leave it its own.
+  if (masks === undefined || !(parts.keyIsPadding || parts.mayAttend || parts.scoreBias || parts.window))
+    return attend(masks);
 
   // A row of nothing but -∞ would give NaN, so it is lifted to 0, and its result is dropped. Its gradient is then 0
   // already, and needs no mask.
@@ -131,7 +138,7 @@ function scaled(x: Value, factor: number): Value {
   return mul(x, x.dtype === "float64" ? full([1], factor, x.dtype) : factor);
 }
 
-function shapeOfScores(at: string, query: TensorType, key: TensorType, value: TensorType): Shape {
+export function shapeOfScores(at: string, query: TensorType, key: TensorType, value: TensorType): Shape {
   requireFloat(at, "the query", query);
   requireSameDType(at, { "the query": query, "the key": key, "the value": value });
   const shapes = [query.shape, key.shape, value.shape];
@@ -146,58 +153,4 @@ function shapeOfScores(at: string, query: TensorType, key: TensorType, value: Te
   const leading = shapes.reduce<Shape | undefined>((all, shape) => all && tryBroadcast(all, shape.slice(0, -2)), []);
   if (leading === undefined) throw refuse("Their leading axes do not broadcast.");
   return [...leading, queries, keys];
-}
-
-function checkMasks(at: string, { query, keyIsPadding, mayAttend, scoreBias }: Attention, scores: Shape): void {
-  if (keyIsPadding) {
-    requireBool(at, "keyIsPadding", keyIsPadding, "For a mask with 1 at real tokens, pass mask.equal(0).");
-    alongBatchAndKeys(at, keyIsPadding, scores);
-  }
-  if (mayAttend) {
-    requireBool(at, "mayAttend", mayAttend, "Pass numbers to add as scoreBias, and ones and zeros as mask.equal(1).");
-    requireFit(at, "mayAttend", mayAttend, scores);
-  }
-  if (scoreBias?.dtype === "bool") {
-    const problem = `scoreBias is added to the scores, but got ${formatType(scoreBias)}. Pass a bool mask as mayAttend.`;
-    throw new NodegradError("DTYPE_MISMATCH", at, problem);
-  }
-  requireSameDType(at, { "the query": query, scoreBias });
-  if (scoreBias) requireFit(at, "scoreBias", scoreBias, scores);
-}
-
-/** All masks as one term to add to the scores, which is no larger than they make it. */
-function joinMasks({ query, causal, keyIsPadding, mayAttend, scoreBias }: Attention, scores: Shape): Value | undefined {
-  const [queries, keys] = scores.slice(-2);
-  const allowed: Value[] = [];
-  if (causal) allowed.push(lessEqual(arange(keys, "int32"), reshape(arange(queries, "int32"), [queries, 1])));
-  if (keyIsPadding) allowed.push(logicalNot(alongBatchAndKeys("attention", keyIsPadding, scores)));
-  if (mayAttend) allowed.push(mayAttend);
-  if (allowed.length === 0) return scoreBias;
-  const barrier = where(
-    allowed.reduce((a, b) => logicalAnd(a, b)),
-    0,
-    scalar(BARRED, query.dtype),
-  );
-  return scoreBias ? add(scoreBias, barrier) : barrier;
-}
-
-function requireBool(at: string, name: string, mask: Value, advice: string): void {
-  if (mask.dtype === "bool") return;
-  throw new NodegradError("DTYPE_MISMATCH", at, `${name} must be bool, but got ${formatType(mask)}. ${advice}`);
-}
-
-function requireFit(at: string, name: string, mask: Value, scores: Shape): void {
-  if (broadcastsTo(mask.shape, scores)) return;
-  const problem = `${name} is ${formatShape(mask.shape)}, which does not broadcast to the scores, [..., queries, keys] = ${formatShape(scores)}.`;
-  throw shapeMismatch(at, problem, mask.shape, scores);
-}
-
-function alongBatchAndKeys(at: string, mask: Value, scores: Shape): Value {
-  const keys = scores[scores.length - 1];
-  const wanted: Dim[] = scores.length > 2 ? [scores[0], keys] : [keys];
-  if (mask.rank === wanted.length && wanted.every((size, axis) => sameDim(size, mask.shape[axis]))) {
-    return scores.length > 2 ? reshape(mask, [scores[0], ...scores.slice(2).map(() => 1), keys]) : mask;
-  }
-  const problem = `keyIsPadding is ${formatShape(mask.shape)}, but needs an entry for each key of each sample: ${formatShape(wanted)}.`;
-  throw shapeMismatch(at, problem, mask.shape, wanted);
 }

@@ -9,9 +9,14 @@ import { greaterEqual } from "../elementwise/compare.js";
 /** Few enough that the threshold for a probability of 1 is still an int32. */
 const BITS = 30;
 
+/** An element is dropped if its random bits are below this. */
+export function dropoutThreshold(probability: number): number {
+  return Math.round(probability * 2 ** BITS);
+}
+
 /** True where an element is not dropped. */
 export function keptMask(counter: Value, shape: Shape, probability: number): Value {
-  return greaterEqual(randomBits(counter, shape, BITS), Math.round(probability * 2 ** BITS));
+  return greaterEqual(randomBits(counter, shape, BITS), dropoutThreshold(probability));
 }
 
 const dropoutOp = defineComposite<{ readonly probability: number; readonly mask: Shape }>({

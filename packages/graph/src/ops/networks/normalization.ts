@@ -63,7 +63,7 @@ function fromPrimitives(
   return [output, average, variance];
 }
 
-interface Normalization {
+export interface Normalization {
   readonly axes: readonly number[];
   readonly epsilon: number;
   readonly centre: boolean;

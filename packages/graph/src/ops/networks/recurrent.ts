@@ -1,6 +1,6 @@
 import { defineComposite, namedInputs, present } from "../../autodiff/composite.js";
 import type { Value } from "../../ir/value.js";
-import { multiplyDims, specialize } from "../../types/dim.js";
+import { type Dim, multiplyDims, specialize } from "../../types/dim.js";
 import { withGradient } from "../core/markers.js";
 import { add, mul, sub } from "../elementwise/arithmetic.js";
 import { cast } from "../elementwise/cast.js";
@@ -94,14 +94,22 @@ export function recur(
   return { output, state: last };
 }
 
+/** bool [steps, batch, 1] */
+function activeSteps(steps: Dim, lengths: Value): Value {
+  return less(reshape(arange(steps, "int32"), [steps, 1, 1]), reshape(lengths, [lengths.shape[0], 1]));
+}
+
+/** [steps, batch, n] with zeros past each sample's length. A product with 0 would keep a NaN. */
+export function withoutPadding(x: Value, lengths: Value | undefined): Value {
+  return lengths ? where(activeSteps(x.shape[0], lengths), x, 0) : x;
+}
+
 /** A copy of the cell for each step, so it can be differentiated, but the number of steps cannot be dynamic. */
 function unroll(cell: RecurrentCell, recurrence: Recurrence): RecurrenceResult {
   const { lengths, reverse } = recurrence;
   const [steps, batch] = [specialize(recurrence.x.shape[0]), recurrence.x.shape[1]];
-  const active = lengths && less(reshape(arange(steps, "int32"), [steps, 1, 1]), reshape(lengths, [batch, 1]));
-  // A product with 0 would keep a NaN.
-  const withoutPadding = (x: Value): Value => (active ? where(active, x, 0) : x);
-  const step = stepOf(cell, { ...recurrence, x: withoutPadding(recurrence.x) });
+  const active = lengths && activeSteps(steps, lengths);
+  const step = stepOf(cell, { ...recurrence, x: withoutPadding(recurrence.x, lengths) });
 
   const running =
     active && stepsOf(reshape(cast(active, recurrence.x.dtype), [multiplyDims(steps, batch), 1]), recurrence.x);
@@ -114,7 +122,7 @@ function unroll(cell: RecurrentCell, recurrence: Recurrence): RecurrenceResult {
     state = running ? next.map((part, index) => blend(previous[index], part, running[time])) : next;
     outputs[time] = state[0];
   }
-  return { output: withoutPadding(reshape(joinSteps(outputs), [steps, ...state[0].shape])), state };
+  return { output: withoutPadding(reshape(joinSteps(outputs), [steps, ...state[0].shape]), lengths), state };
 }
 
 type Step = (time: number, state: readonly Value[]) => Value[];

@@ -1,5 +1,4 @@
-import { broadcastAxis } from "../../ir/shardings.js";
-import { defineOp, type Sharding, type Value } from "../../ir/value.js";
+import { defineOp, type Value } from "../../ir/value.js";
 import type { Emitter } from "../../onnx/emitter.js";
 import { sameDim } from "../../types/dim.js";
 import { isFloat } from "../../types/dtypes.js";
@@ -37,25 +36,7 @@ export const productOp = defineOp<Transposed>({
     }
     return transposeB ? product(upstream, a, [true, transposeA]) : product(a, upstream, [!transposeA, false]);
   },
-  shardings: shardingsOfProduct,
 });
-
-function shardingsOfProduct(node: Value<Transposed>): Sharding[] {
-  const { inputs, attributes, rank } = node;
-  /** An operand's axis of rows (0) or of columns (1), as it is multiplied. */
-  const axisOf = (operand: 0 | 1, side: 0 | 1): number =>
-    inputs[operand].rank - 2 + (attributes[operand] ? 1 - side : side);
-  const along = (output: number, ...operands: (number | undefined)[]): Sharding => ({
-    inputs: [...operands, ...inputs.slice(operands.length).map((input) => broadcastAxis(input, node, output))],
-    output,
-  });
-  const shardings = [
-    ...node.shape.slice(2).map((_, axis) => along(axis)),
-    along(rank - 2, axisOf(0, 0), undefined),
-    along(rank - 1, undefined, axisOf(1, 1)),
-  ];
-  return inputs.length > 2 ? shardings : [...shardings, { inputs: [axisOf(0, 1), axisOf(1, 0)], output: "sum" }];
-}
 
 function lowerOperand(onnx: Emitter, x: Value, transposed: boolean): string {
   const operand = isFloat(x.dtype) ? onnx.nameOf(x) : onnx.widened(x);

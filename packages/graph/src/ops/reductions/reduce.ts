@@ -1,6 +1,5 @@
 import { checkOptions, flag, invalidArgument } from "@nodegrad/base/internal";
-import { shardingsAcross } from "../../ir/shardings.js";
-import { defineOp, type Sharding, type Value } from "../../ir/value.js";
+import { defineOp, type Value } from "../../ir/value.js";
 import type { Emitter } from "../../onnx/emitter.js";
 import { isFloat } from "../../types/dtypes.js";
 import { checkAxis, formatShape, type Shape, shapeMismatch, sizeOf, type TensorType } from "../../types/shape.js";
@@ -35,10 +34,6 @@ export const sumOp = defineOp<readonly number[]>({
     }, onnx.nameOf(x));
   },
   gradient: ({ upstream, inputs: [x] }) => broadcastTo(upstream, x.shape),
-  shardings: (node) => [
-    ...shardingsAcross(node, ...node.attributes),
-    ...node.attributes.map((axis): Sharding => ({ inputs: [axis], output: "sum" })),
-  ],
 });
 
 const maxOp = defineExtreme("max", "Max");
@@ -54,7 +49,6 @@ function defineExtreme(name: string, type: "Max" | "Min"): typeof sumOp {
       const winners = equal(x, output);
       return maskGradient(div(upstream, sumOp([cast(winners, x.dtype)], axes)), winners);
     },
-    shardings: (node) => shardingsAcross(node, ...node.attributes),
   });
 }
 
@@ -85,7 +79,6 @@ const argExtremeOp = defineOp<{ readonly axis: number; readonly type: "Max" | "M
     const hasNaN = onnx.cast(onnx.node("ReduceMax", [nans, onnx.sizes([axis])]), "bool");
     return onnx.node("Where", [hasNaN, onnx.node("ArgMax", [nans], { axis }), extreme]);
   },
-  shardings: (node) => shardingsAcross(node, node.attributes.axis),
 });
 
 /** Checks the axes, and drops them from what `primitive` gives unless they are to be kept. */

@@ -1,4 +1,3 @@
-import { shardingsAcross } from "../../ir/shardings.js";
 import { defineOp, type Value } from "../../ir/value.js";
 import { checkAxis } from "../../types/shape.js";
 import { requireFloat } from "../core/promotion.js";
@@ -13,7 +12,6 @@ const softmaxOp = defineOp<number>({
   /** dx = y (g - Σ g y) */
   gradient: ({ upstream, output, attributes: axis }) =>
     mul(output, sub(upstream, sum(mul(upstream, output), axis, { keepDims: true }))),
-  shardings: (node) => shardingsAcross(node, node.attributes),
 });
 
 const logSoftmaxOp = defineOp<number>({
@@ -23,7 +21,6 @@ const logSoftmaxOp = defineOp<number>({
   /** dx = g - exp(y) Σ g */
   gradient: ({ upstream, output, attributes: axis }) =>
     sub(upstream, mul(exp(output), sum(upstream, axis, { keepDims: true }))),
-  shardings: (node) => shardingsAcross(node, node.attributes),
 });
 
 export function softmax(x: Value, axis: number): Value {

@@ -1,5 +1,4 @@
 import { checkOptions, flag, invalidArgument, wholeNumber } from "@nodegrad/base/internal";
-import { shardingsAcross } from "../../ir/shardings.js";
 import { defineOp, type Value } from "../../ir/value.js";
 import { addDims, atMost } from "../../types/dim.js";
 import { isFloat } from "../../types/dtypes.js";
@@ -74,7 +73,6 @@ const cumsumOp = defineOp<{ readonly axis: number; readonly reverse: boolean }>(
   lower: (onnx, { inputs: [x], attributes: { axis, reverse } }) =>
     onnx.node("CumSum", [x, onnx.scalar(axis, "int32")], { reverse: Number(reverse) }),
   gradient: ({ upstream, attributes: { axis, reverse } }): Value => cumsumOp([upstream], { axis, reverse: !reverse }),
-  shardings: (node) => shardingsAcross(node, node.attributes.axis),
 });
 
 /** Integers and bools are summed as int64. */
@@ -102,7 +100,6 @@ const topIndicesOp = defineOp<{ readonly k: number; readonly axis: number; reado
     const keys = isFloat(x.dtype) ? onnx.node("Where", [onnx.isNaN(wide), infinity(), wide]) : wide;
     return onnx.nodeWithOutputs(2, "TopK", [keys, onnx.sizes([k])], { axis, largest: Number(largest) })[1];
   },
-  shardings: (node) => shardingsAcross(node, node.attributes.axis),
 });
 
 /** The k greatest elements in order, and their positions. Among equals, the earlier comes first. */

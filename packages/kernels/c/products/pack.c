@@ -1,0 +1,72 @@
+// Copies of operands in the order in which the micro-kernel reads them.
+#include "block.h"
+
+static bool is_run(const Size *offsets, Size count) {
+  for (Size at = 1; at < count; at++)
+    if (offsets[at] != offsets[0] + at) return false;
+  return true;
+}
+
+/** Up to LANES columns. Steps that lie within a vector of one another come from one transpose. */
+static void pack_across(float *to, Size step, const float *from, const Size *steps, Size depth, const Size *columns,
+                        Size width) {
+  for (Size k = 0; k < depth;) {
+    Size count = 1;
+    while (k + count < depth && steps[k + count] > steps[k + count - 1] && steps[k + count] - steps[k] < LANES) count++;
+    Size span = steps[k + count - 1] - steps[k] + 1;
+    Floats square[LANES];
+    const float *first = from + steps[k];
+    if (width >= LANES) {
+      UNROLLED for (int j = 0; j < LANES; j++) square[j] = load_first(first + columns[j], span);
+    } else {
+      UNROLLED for (int j = 0; j < LANES; j++) square[j] = j < width ? load_first(first + columns[j], span) : splat(0);
+    }
+    transpose(square);
+    if (count == span) {
+      UNROLLED for (int at = 0; at < LANES; at++) if (at < count) store(to + (k + at) * step, square[at]);
+    } else {
+      Floats spilled[LANES];
+      UNROLLED for (int at = 0; at < LANES; at++) spilled[at] = square[at];
+      for (Size at = k; at < k + count; at++) store(to + at * step, spilled[steps[at] - steps[k]]);
+    }
+    k += count;
+  }
+}
+
+void pack_panels(float *to, Size panel, Size depth_room, const float *from, const Size *steps, Size depth,
+                 const Size *columns, Size width) {
+  if (!is_run(columns, width)) {
+    for (Size j = 0; j < width; j += LANES)
+      pack_across(to + j / panel * panel * depth_room + j % panel, panel, from, steps, depth, columns + j, width - j);
+    return;
+  }
+  for (Size k = 0; k < depth; k++) {
+    const float *row = from + steps[k] + columns[0];
+    const float *ahead = from + steps[least(k + 4, depth - 1)] + columns[0];
+    for (Size first = 0; first < width; first += panel) {
+      float *into = to + first * depth_room + k * panel;
+      for (Size j = first; j < least(first + panel, width); j += LANES, into += LANES) {
+        __builtin_prefetch(ahead + j);
+        store(into, load_first(row + j, width - j));
+      }
+    }
+  }
+}
+
+void pack_panel(float *to, Size step, const float *from, const Size *steps, Size depth, const Size *columns,
+                Size width) {
+  pack_panels(to, step, depth, from, steps, depth, columns, width);
+}
+
+void transpose_floats(float *to, Size to_step, const float *from, Size from_step, Size height, Size width) {
+  for (Size j = 0; j < width; j += LANES) {
+    for (Size i = 0; i < height; i += LANES) {
+      Floats square[LANES];
+      UNROLLED for (int at = 0; at < LANES; at++) square[at] =
+          load_first(from + least(i + at, height - 1) * from_step + j, width - j);
+      transpose(square);
+      UNROLLED for (int at = 0; at < LANES; at++) if (j + at < width)
+          store_first(to + (j + at) * to_step + i, square[at], height - i);
+    }
+  }
+}
