@@ -25,6 +25,9 @@ jobs:
           cache: pnpm
       - if: runner.os == 'Linux'
         run: sudo apt-get update && sudo apt-get install --yes openmpi-bin
+      # The kernels are written for GCC and Clang. Windows has neither as cc.
+      - if: runner.os == 'Windows'
+        run: echo "CC=gcc" >> $env:GITHUB_ENV
       - run: pnpm install --frozen-lockfile
       - run: pnpm check
       - run: pnpm test
@@ -66,7 +69,7 @@ jobs:
       - run: pnpm install --frozen-lockfile
       - name: Name this repository in each package, as provenance requires
         run: |
-          for package in packages/*; do
+          for package in packages/* packages/kernels/platforms/*; do
             npm pkg set --prefix "$package" repository.type=git \
               repository.url="git+$GITHUB_SERVER_URL/$GITHUB_REPOSITORY.git" repository.directory="$package"
           done

@@ -3,7 +3,7 @@
 // the kernels call, and the struct of a custom op. Needs a C preprocessor.
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { API_VERSION, FUNCTION_TABLE } from "@nodegrad/runtime/internal";
 import { ROOT } from "./workspace.js";
 
@@ -33,11 +33,14 @@ function membersOf(body: string): string[] {
 
 const header = process.argv[2];
 if (header === undefined) throw new Error("Give the path of onnxruntime_c_api.h.");
-const code = execFileSync("cc", ["-E", "-P", "-w", "-x", "c", "-D__attribute__(x)=", header], { encoding: "utf8" });
+// A path is of wide characters on Windows, so it is a pointer to us, and no string.
+const input = readFileSync(header, "utf8").replace("#define ORTCHAR_T char", "#define ORTCHAR_T void");
+const options = ["-E", "-P", "-w", "-x", "c", "-D__attribute__(x)=", "-I", dirname(header), "-"];
+const code = execFileSync("cc", options, { input, encoding: "utf8" });
 const [api, customOp] = ["OrtApi", "OrtCustomOp"].map((name) =>
   membersOf(new RegExp(`struct ${name} \\{(.*?)\\};`, "s").exec(code)?.[1] ?? ""),
 );
-const version = Number(/#define ORT_API_VERSION (\d+)/.exec(readFileSync(header, "utf8"))?.[1]);
+const version = Number(/#define ORT_API_VERSION (\d+)/.exec(input)?.[1]);
 if (version !== API_VERSION) console.log(`Note: we ask for version ${API_VERSION}, and this header is of ${version}.`);
 
 const ours = readFileSync(join(ROOT, "packages/kernels/c/host/runtime-api.h"), "utf8").replaceAll("\\\n", " ");

@@ -54,6 +54,7 @@ export { firstOccurrence, sumOfSquares, writeRows, zerosAfter } from "./ops/move
 export { type Recurrence, type RecurrenceResult, type RecurrentCell, recur } from "./ops/networks/recurrent.js";
 export { recurrentKernel } from "./ops/networks/recurrent-kernel.js";
 export { sumOp } from "./ops/reductions/reduce.js";
+export { sumOfAll } from "./ops/reductions/total.js";
 export * from "./types/dim.js";
 export * from "./types/dtypes.js";
 export { SizeGuards, SizeNeeded } from "./types/guards.js";

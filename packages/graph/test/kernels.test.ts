@@ -46,7 +46,7 @@ test("ops on images are done in the layout that a kernel left", () => {
 });
 
 test.each([16, symbolicAxis({ name: "n", example: 16, bound: 1024 })])(
-  "with a batch of %s, batch norm and ReLU take four passes, and only the input is transposed",
+  "with a batch of %s, batch norm and ReLU take four passes, and nothing is transposed",
   (batch) => {
     const weights = [floats(8, 3, 3, 3), floats(8), floats(8), floats(5, 8, 3, 3)];
     const convolved = ops.conv(2, floats(batch, 3, 12, 12), weights[0], undefined, {});
@@ -59,9 +59,7 @@ test.each([16, symbolicAxis({ name: "n", example: 16, bound: 1024 })])(
       "momentsKernel",
       ...Array(3).fill("elementwiseKernel"),
     ]);
-    expect(nodes.filter(({ op }) => op.name === "transpose").map(({ shape }) => `${shape}`)).toEqual([
-      `${batch},12,12,3`,
-    ]);
+    expect(nodes.map(({ op }) => op.name)).not.toContain("transpose");
   },
 );
 

@@ -34,6 +34,8 @@ interface Job {
   readonly compiler: Compiler;
   readonly sources: readonly string[];
   readonly set?: InstructionSet;
+  /** After the usual ones, and for linking too. */
+  readonly options?: readonly string[];
   /** Default: those for a shared library. */
   readonly linking?: readonly string[];
   readonly to: string;
@@ -44,12 +46,13 @@ export async function compile({
   compiler: [program, ...own],
   sources,
   set,
+  options = [],
   linking = ["-shared"],
   to,
 }: Job): Promise<void> {
   mkdirSync(dirname(to), { recursive: true });
   const folder = mkdtempSync(`${to}-`);
-  const run = (...args: string[]): Promise<unknown> => promisify(execFile)(program, [...own, ...args]);
+  const run = (...args: string[]): Promise<unknown> => promisify(execFile)(program, [...own, ...args, ...options]);
   const objects = sources.map((_, index) => join(folder, `${index}.o`));
   const waiting = [...sources.keys()];
   const work = async (): Promise<void> => {

@@ -28,6 +28,8 @@ export interface SessionOptions {
    * because the shared pool flushes them. Default false.
    */
   readonly keepSubnormals?: boolean;
+  /** Take one block for all the activations, which is quicker in a small graph of fixed sizes. Default false. */
+  readonly plansMemory?: boolean;
   /** The path of a library of custom ops that the model uses. */
   readonly library?: string;
   /** Times every kernel. Releasing the session writes a Chrome trace to a file whose path starts with this. */
@@ -172,7 +174,7 @@ export function createSession(model: Uint8Array, settings: Omit<SessionOptions, 
     if (settings.library) registerKernels(options, settings.library);
     if (gpu) appendProvider(options, gpu);
     // From its second run on, a pattern takes one more block for all activations, beside what the first run touched.
-    else ort.DisableMemPattern(options);
+    else if (!settings.plansMemory) ort.DisableMemPattern(options);
     if (sharing) ort.DisablePerSessionThreads(options);
     else ort.SetIntraOpNumThreads(options, parallel ? threads : 1);
     if (parallel && !sharing) {

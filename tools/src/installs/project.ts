@@ -10,7 +10,8 @@ export type NodeVersion = keyof typeof NPM_OF_NODE;
 
 const BUILD_TOOLS = ["python", "python3", "cc", "c++", "gcc", "g++", "clang", "make", "cmake"];
 /** What `pnpm run` adds to the environment, less the settings that say how to reach the registry. */
-const FROM_THE_CHECKOUT = /^(npm_(?!config_(registry|.*proxy|ca|userconfig))|pnpm_(?!home)|NODE_PATH$|INIT_CWD$)/i;
+const FROM_THE_CHECKOUT =
+  /^(npm_(?!config_(registry|.*proxy|ca|userconfig))|pnpm_(?!home)|NODE_PATH$|CC$|NODEGRAD_KERNELS$|INIT_CWD$)/i;
 
 const scratch = mkdtempSync(join(tmpdir(), "nodegrad-installs-"));
 process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
@@ -46,6 +47,11 @@ export class Project {
   }
 }
 
+/** The same machine with its Python and its compilers back. */
+export function withBuildTools(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  return { ...env, PATH: env.PATH?.split(delimiter).slice(1).join(delimiter) };
+}
+
 /** The environment of a user who has this Node, npm and pnpm, and whose Python and compilers all fail. */
 export async function machineWith(node: NodeVersion): Promise<NodeJS.ProcessEnv> {
   const tools = new Project({
@@ -61,6 +67,8 @@ export async function machineWith(node: NodeVersion): Promise<NodeJS.ProcessEnv>
   await tools.run("npm", "install", `node@${node}`, `npm@${NPM_OF_NODE[node]}`, "pnpm@10");
   const version = await tools.run("node", "--version");
   if (!version.startsWith(`v${node}.`)) throw new Error(`Installed Node ${node}, but ${version} runs.`);
-  for (const name of BUILD_TOOLS) symlinkSync("/usr/bin/false", tools.path("node_modules/.bin", name));
-  return tools.env;
+  const failing = new Project(tools.env);
+  mkdirSync(failing.path("node_modules/.bin"), { recursive: true });
+  for (const name of BUILD_TOOLS) symlinkSync("/usr/bin/false", failing.path("node_modules/.bin", name));
+  return failing.env;
 }

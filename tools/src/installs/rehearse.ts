@@ -1,9 +1,9 @@
 // Releases the checkout's last commit to a registry on loopback, then installs and uses what was published.
 import assert from "node:assert/strict";
 import { packages, ROOT, readManifest } from "../workspace.js";
-import { machineWith, Project } from "./project.js";
+import { machineWith, Project, withBuildTools } from "./project.js";
 import { serve } from "./serve.js";
-import { byCommand, byImport, consumer } from "./uses.js";
+import { byCommand, byImport, consumer, onKernels } from "./uses.js";
 
 const env = await machineWith(24);
 
@@ -17,7 +17,7 @@ registry.write("config.yaml", {
   packages: { nodegrad: ours, "@nodegrad/*": ours, "**": { access: "$all", proxy: "upstream" } },
 });
 
-const clone = new Project({ ...env, TURBO_TELEMETRY_DISABLED: "1" });
+const clone = new Project({ ...withBuildTools(env), TURBO_TELEMETRY_DISABLED: "1" });
 await clone.run("git", "clone", "--quiet", ROOT, ".");
 await clone.run("pnpm", "install", "--frozen-lockfile");
 await clone.run("pnpm", "release:version");
@@ -45,6 +45,7 @@ await serve(
     const project = consumer({ ...env, ...local });
     project.write("package.json", { private: true });
     await project.run("npm", "install", "nodegrad");
+    await onKernels(project, true);
     await byImport(project);
     await byCommand(project, version);
   },

@@ -1,5 +1,8 @@
 // The ways to get nodegrad into an empty project.
+import { readdirSync, rmSync } from "node:fs";
 import { pathToFileURL } from "node:url";
+import { thisPlatform } from "@nodegrad/kernels/internal";
+import { crossCompile, platformPackage } from "../kernels/platform-packages.js";
 import { packages, ROOT, readManifest } from "../workspace.js";
 import { Project } from "./project.js";
 
@@ -9,13 +12,12 @@ export type Tarballs = Readonly<Record<string, string>>;
 
 export async function pack(env: NodeJS.ProcessEnv): Promise<Tarballs> {
   const out = new Project(env);
-  const filters = packages().map(({ manifest }) => `--filter=${manifest.name}`);
+  await crossCompile(thisPlatform());
+  const manifests = [...packages().map(({ manifest }) => manifest), readManifest(platformPackage(thisPlatform()))];
+  const filters = manifests.map(({ name }) => `--filter=${name}`);
   await out.run("pnpm", "--dir", ROOT, ...filters, "pack", "--pack-destination", out.directory);
   return Object.fromEntries(
-    packages().map(({ manifest: { name, version } }) => [
-      name,
-      out.path(`${name.replace("@", "").replace("/", "-")}-${version}.tgz`),
-    ]),
+    manifests.map(({ name, version }) => [name, out.path(`${name.replace("@", "").replace("/", "-")}-${version}.tgz`)]),
   );
 }
 
@@ -28,7 +30,19 @@ export function pnpmSettings(tarballs: Tarballs): object {
 export async function installTarballs(project: Project, manager: Manager, tarballs: Tarballs): Promise<void> {
   project.write("package.json", { private: true });
   if (manager === "pnpm") project.write("pnpm-workspace.yaml", pnpmSettings(tarballs));
-  await project.run(manager, "add", ...(manager === "npm" ? Object.values(tarballs) : [tarballs.nodegrad]));
+  await project.run(
+    manager,
+    "add",
+    "--ignore-scripts",
+    ...(manager === "npm" ? Object.values(tarballs) : [tarballs.nodegrad]),
+  );
+  // As in a release, only the platform's package has libraries.
+  const copies =
+    manager === "npm"
+      ? [""]
+      : readdirSync(project.path("node_modules/.pnpm")).map((name) => `node_modules/.pnpm/${name}`);
+  for (const copy of copies)
+    rmSync(project.path(copy, "node_modules/@nodegrad/kernels/native"), { recursive: true, force: true });
 }
 
 /** Installs the checkout's last commit. */

@@ -1,7 +1,8 @@
 // What a project does with an installed nodegrad. Its files are in tools/consumer.
 import assert from "node:assert/strict";
-import { cpSync, renameSync, statSync } from "node:fs";
+import { cpSync, readdirSync, renameSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { kernelsInUse } from "nodegrad";
 import { ROOT } from "../workspace.js";
 import { Project } from "./project.js";
 import { serve } from "./serve.js";
@@ -44,6 +45,13 @@ export async function byCommand(project: Project, version: string): Promise<void
   assertLearned(String(rows.filter((row) => /,(up|down),\1,/.test(row)).length / rows.length));
 }
 
+/** Those of this machine, or else the standard ops, with one warning. */
+export async function onKernels(project: Project, areInstalled: boolean): Promise<void> {
+  const printed = await project.run("sh", "-c", "nodegrad devices 2>&1");
+  assert.match(printed, new RegExp(`, ${areInstalled ? kernelsInUse() : "standard"} kernels$`, "m"));
+  assert.equal(printed.match(/kernels are not installed/g)?.length ?? 0, areInstalled ? 0 : 1);
+}
+
 export async function withTypes(project: Project): Promise<void> {
   await project.run("node", ...TSC, "typed.mts");
 }
@@ -63,6 +71,11 @@ export async function inNext(project: Project, manager: Manager): Promise<void> 
   // Away from the project, whose node_modules would make up for a file that the build left out.
   const deployed = new Project({ ...project.env, HOSTNAME: "127.0.0.1" });
   renameSync(project.path(".next/standalone"), deployed.directory);
+  const files = readdirSync(deployed.directory, { recursive: true, encoding: "utf8" });
+  assert.ok(
+    files.some((file) => file.includes(`nodegrad-${kernelsInUse()}.`)),
+    "The build left the kernels out.",
+  );
   await serve(
     deployed,
     (port) => ["env", `PORT=${port}`, "node", "server.js"],

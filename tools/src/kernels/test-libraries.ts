@@ -8,13 +8,20 @@ import { zigFor } from "../python.js";
 import { crossCompile, KERNELS } from "./platform-packages.js";
 
 const C = join(KERNELS, "c");
-const SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-g1"];
+const SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-g1", "-O1"];
 
 /** A library that hands each call to test/c/driver.c, which `launcher` starts. */
-async function driven(label: string, set: InstructionSet, compiler: Compiler, launcher = ""): Promise<string> {
+async function driven(
+  label: string,
+  set: InstructionSet,
+  compiler: Compiler,
+  options: readonly string[],
+  launcher = "",
+): Promise<string> {
   const [driver, proxy] = ["", ".so"].map((extension) => join(CACHE_FOLDER, "kernels", `${set}-${label}${extension}`));
   await compile({
-    compiler: [...compiler, "-Werror", "-DCYCLES_TO_WAKE=1"],
+    compiler,
+    options: [...options, "-Werror", "-DCYCLES_TO_WAKE=1"],
     sources: [...sourcesIn(C).filter((file) => !file.startsWith(join(C, "host"))), join(KERNELS, "test/c/driver.c")],
     set,
     linking: ["-pthread", "-lm"],
@@ -34,8 +41,8 @@ export async function testLibraries(): Promise<Kernels[]> {
   const libraries: Kernels[] = [];
   for (const kernels of allKernels()) {
     libraries.push({ ...kernels, path: join(released, libraryName(thisPlatform(), kernels.name)) });
-    libraries.push({ ...kernels, path: await driven("sanitized", kernels.name, ["cc", ...SANITIZERS]) });
+    libraries.push({ ...kernels, path: await driven("sanitized", kernels.name, ["cc"], SANITIZERS) });
   }
-  const emulated = await driven("emulated", "neon", zigFor("aarch64-linux-musl"), "qemu-aarch64 -cpu max");
+  const emulated = await driven("emulated", "neon", zigFor("aarch64-linux-musl"), [], "qemu-aarch64 -cpu max");
   return [...libraries, { name: "neon", path: emulated, hasBfloat16: true }];
 }

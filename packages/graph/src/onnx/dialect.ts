@@ -28,6 +28,6 @@ export interface Dialect {
   /** By the name of the op. */
   readonly lowerings?: Readonly<Record<string, Lowering>>;
   readonly idioms?: Partial<Idioms>;
-  /** Values of the graph, its roots among them, in the order in which to emit each with what it needs. */
-  schedule?(roots: readonly Value[]): readonly Value[];
+  /** Values of the graph, its roots among them, in the order in which to emit each with what it needs, if any matters. */
+  schedule?(roots: readonly Value[]): readonly Value[] | undefined;
 }

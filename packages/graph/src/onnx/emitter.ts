@@ -38,6 +38,7 @@ export class Emitter {
   readonly opsets: Opsets = new Opsets();
   /** Of the tensors that the model must declare. */
   readonly types: Map<string, TensorType> = new Map();
+  keepsOrder = false;
   readonly #fragments = new Map<string, readonly string[]>();
   readonly #lowerings: NonNullable<Dialect["lowerings"]>;
   readonly #names = new Map<Value, string | readonly string[]>();
@@ -86,8 +87,8 @@ export class Emitter {
   }
 
   /**
-   * A node of a library of custom ops, whose results' types the runtime cannot infer. Each such node reads an empty
-   * output of the one before, after its first input, so that they run in the order in which they were emitted.
+   * A node of a library of custom ops, whose results' types the runtime cannot infer. Its second input is empty.
+   * If the model `keepsOrder`, that is an extra output of the one before, so that they run as they were emitted.
    */
   customNode(
     domain: string,
@@ -98,14 +99,16 @@ export class Emitter {
   ): string[] {
     this.opsets.require(type, domain, { least: 1, most: 1 });
     const inputs = [first, this.#link ?? this.sizes([]), ...rest].map((source) => this.nameOf(source));
-    const outputs = [...results, { shape: [0], dtype: "int64" } as const].map((result) => {
-      const name = this.freshName(type);
-      this.types.set(name, result);
-      return name;
-    });
+    const outputs = (this.keepsOrder ? [...results, { shape: [0], dtype: "int64" } as const] : results).map(
+      (result) => {
+        const name = this.freshName(type);
+        this.types.set(name, result);
+        return name;
+      },
+    );
     this.nodes.push({ domain, type, inputs, outputs, attributes });
-    this.#link = outputs.at(-1);
-    return outputs.slice(0, -1);
+    this.#link = outputs.at(results.length);
+    return outputs.slice(0, results.length);
   }
 
   /** Values that are outputs of one node each ask for it, and it is emitted once. "" leaves an input out. */

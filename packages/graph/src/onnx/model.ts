@@ -39,8 +39,9 @@ export function encodeModel({ inputs, outputs, weights = [], nameOf }: ModelPart
   for (const { name, value } of given) onnx.declare(value, name);
   const boundary = new Set(given.map(({ value }) => value));
   const roots = outputs.map(({ value }) => value);
-  const names: string[] = [];
-  for (const value of topologicalOrder(dialect.schedule?.(roots) ?? roots, (value) => !boundary.has(value))) {
+  const [names, schedule] = [[] as string[], dialect.schedule?.(roots)];
+  onnx.keepsOrder = schedule !== undefined;
+  for (const value of topologicalOrder(schedule ?? roots, (value) => !boundary.has(value))) {
     onnx.lower(value);
     while (nameOf && names.length < onnx.nodes.length) names.push(`${nameOf(value)}${names.length}`);
   }

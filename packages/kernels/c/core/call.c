@@ -5,6 +5,7 @@
 static void (*const KERNELS[])(Call *) = {
     elementwise,
     random_keys,
+    total,
     moments,
     product,
     convolution,
@@ -117,7 +118,7 @@ void *take_view(Call *call, const Tensor *tensor, Type type, Axes *axes) {
     last += times(call, axes->strides[axis], axes->sizes[axis] - 1);
   }
   require(call, last < tensor->count, "a view reaches past its tensor");
-  return (char *)tensor->data + offset * (type == BOOL ? 1 : type == INT64 ? 8 : 4);
+  return (char *)tensor->data + offset * bytes_in(type);
 }
 
 Axes some_axes(const Axes *axes, int first, int rank) {

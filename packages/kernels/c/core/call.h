@@ -15,6 +15,10 @@ typedef struct {
   Type type;
 } Tensor;
 
+INLINE Size bytes_in(Type type) {
+  return type == BOOL ? 1 : type == INT64 ? 8 : 4;
+}
+
 enum { MOST_RANK = 8, MOST_TENSORS = 64, MOST_BLOCKS = 16, SMALL_BYTES = 1 << 15 };
 
 typedef struct {

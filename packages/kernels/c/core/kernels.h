@@ -4,6 +4,7 @@
 
 void elementwise(Call *call);
 void random_keys(Call *call);
+void total(Call *call);
 void moments(Call *call);
 void product(Call *call);
 void convolution(Call *call);

@@ -84,25 +84,44 @@ INLINE Floats absolute(Floats x) {
   return (Floats)((Ints)x & INT32_MAX);
 }
 
+/** The first lanes of a vector, for loads that share them. */
+#if defined(HAS_MASKS) && defined(__AVX512F__)
+typedef __mmask16 Mask;
+INLINE Mask mask_of(Size count) {
+  return (1u << least(count, LANES)) - 1;
+}
+INLINE Floats load_masked(const float *from, Mask mask) {
+  return _mm512_maskz_loadu_ps(mask, from);
+}
+#elif defined(HAS_MASKS)
+typedef Ints Mask;
+INLINE Mask mask_of(Size count) {
+  return first_lanes(count);
+}
+INLINE Floats load_masked(const float *from, Mask mask) {
+  return _mm256_maskload_ps(from, (__m256i)mask);
+}
+#else
+typedef Size Mask;
+INLINE Mask mask_of(Size count) {
+  return count;
+}
+INLINE Floats load_masked(const float *from, Mask count) {
+  if (count >= LANES) return load(from);
+  float lanes[LANES] = {0};
+  memcpy(lanes, from, count * sizeof(float));
+  return load(lanes);
+}
+#endif
+
 /** Reads up to `count` floats, which is 0 or more. The other lanes are 0. */
 INLINE Floats load_first(const float *from, Size count) {
-#if defined(HAS_MASKS) && defined(__AVX512F__)
-  return _mm512_maskz_loadu_ps((1u << least(count, LANES)) - 1, from);
-#else
-  if (count >= LANES) return load(from);
-#ifdef HAS_MASKS
-  return _mm256_maskload_ps(from, (__m256i)first_lanes(count));
-#else
-  Floats x = {0};
-  for (int lane = 0; lane < count; lane++) x[lane] = from[lane];
-  return x;
-#endif
-#endif
+  return LANES < 16 && count >= LANES ? load(from) : load_masked(from, mask_of(count));
 }
 
 INLINE void store_first(float *to, Floats x, Size count) {
 #if defined(HAS_MASKS) && defined(__AVX512F__)
-  _mm512_mask_storeu_ps(to, (1u << least(count, LANES)) - 1, x);
+  _mm512_mask_storeu_ps(to, mask_of(count), x);
 #else
   if (count >= LANES) {
     store(to, x);
@@ -111,9 +130,10 @@ INLINE void store_first(float *to, Floats x, Size count) {
   // AVX2's masked store takes dozens of cycles on Zen 3.
   float lanes[LANES];
   store(lanes, x);
-  if (count & 4) memcpy(to, lanes, 16);
-  if (count & 2) memcpy(to + (count & 4), lanes + (count & 4), 8);
-  if (count & 1) memcpy(to + (count & 6), lanes + (count & 6), 4);
+  UNROLLED for (int part = LANES / 2; part > 0; part /= 2) {
+    Size done = count & (LANES - 2 * part);
+    if (count & part) memcpy(to + done, lanes + done, part * sizeof(float));
+  }
 #endif
 }
 

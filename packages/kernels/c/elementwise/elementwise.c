@@ -6,7 +6,7 @@
 #include "../core/kernels.h"
 #include "program.h"
 
-enum { TILE = 1024, TILES_IN_A_TASK = 16, MOST_TERMS = 128, MOST_STREAMS = MOST_TENSORS };
+enum { TILE = 1024, TILES_IN_A_TASK = 16, MOST_TERMS = 128, FAR_FLOATS = 16384, MOST_STREAMS = MOST_TENSORS };
 
 typedef struct {
   char *data;
@@ -37,6 +37,15 @@ typedef struct {
   Size sum_count;
 } Job;
 
+typedef uint8_t Bytes __attribute__((vector_size(LANES), aligned(1)));
+
+static void store_bools(char *to, const float *masks, Size count) {
+  Size at = 0;
+  for (; at + LANES <= count; at += LANES)
+    *(Bytes *)(to + at) = __builtin_convertvector((Ints)load(masks + at) & 1, Bytes);
+  for (; at < count; at++) to[at] = ((const uint32_t *)masks)[at] & 1;
+}
+
 /** Copies a tile of a view, from `axis` on, and gives the end of the copy. */
 static float *gather(const Stream *stream, const char *from, int axis, Size length, float *to) {
   const Axes *axes = &stream->axes;
@@ -49,23 +58,20 @@ static float *gather(const Stream *stream, const char *from, int axis, Size leng
       if (stride == 0)
         copy_floats(to, first, entry);
       else
-        gather(stream, from + at * stride * (stream->type == BOOL ? 1 : 4), axis + 1, axes->sizes[axis + 1], to);
+        gather(stream, from + at * stride * bytes_in(stream->type), axis + 1, axes->sizes[axis + 1], to);
     }
     return to;
   }
-  if (stream->type == BOOL) {
-    int32_t *masks = (int32_t *)to;
-    if (stride == 1) {
-      for (Size at = 0; at < length; at++) masks[at] = -(from[at] != 0);
-    } else {
-      for (Size at = 0; at < length; at++) masks[at] = -(from[at * stride] != 0);
-    }
-  } else if (stride == 1) {
+  Size bytes = bytes_in(stream->type);
+  if (stride == 0) {
+    fill_floats(to, (Floats)(lane_of(from, stream->type) + (Words){0}), length);
+  } else if (stride == 1 && bytes == 4) {
     copy_floats(to, (const float *)from, length);
-  } else if (stride == 0) {
-    fill_floats(to, (Floats)(*(const uint32_t *)from + (Words){0}), length);
   } else {
-    for (Size at = 0; at < length; at++) memcpy(to + at, from + 4 * at * stride, 4);
+    Size at = 0;
+    for (; stride == 1 && bytes == 1 && at + LANES <= length; at += LANES)
+      store(to + at, (Floats)(__builtin_convertvector(*(const Bytes *)(from + at), Ints) != 0));
+    for (; at < length; at++) ((uint32_t *)to)[at] = lane_of(from + at * stride * bytes, stream->type);
   }
   return to + length;
 }
@@ -122,7 +128,8 @@ static void run_tiles(const void *context, Size index, float *scratch) {
   float *tiles[MOST_STREAMS];
   char *addresses[MOST_STREAMS];
   // A broadcast input often has the same tile as before, which is then not copied again.
-  const char *gathered[MOST_STREAMS] = {0};
+  const char *gathered[MOST_STREAMS];
+  for (int at = 0; at < program->first_output; at++) gathered[at] = NULL;
   Size gathered_lengths[MOST_STREAMS];
 
   for (Size group = 0; group < groups; group++) {
@@ -132,7 +139,7 @@ static void run_tiles(const void *context, Size index, float *scratch) {
         const Stream *stream = &job->streams[at];
         Size offset = places[job->cut] * job->piece * stream->axes.strides[job->cut];
         for (int axis = 0; axis < job->cut; axis++) offset += places[axis] * stream->axes.strides[axis];
-        addresses[at] = stream->data + offset * (stream->type == BOOL ? 1 : 4);
+        addresses[at] = stream->data + offset * bytes_in(stream->type);
         tiles[at] = stream->is_direct ? (float *)addresses[at] : buffers + at * tile_floats;
         if (stream->is_sum && term == 0) fill_floats(tiles[at], splat(0), tile_floats);
         if (at >= program->first_output || stream->is_direct) continue;
@@ -147,9 +154,7 @@ static void run_tiles(const void *context, Size index, float *scratch) {
           float *to = (float *)addresses[at] + part * job->sum_count;
           finish_sum(job, tiles[at], job->is_summed[job->cut] ? job->piece : length, to);
         } else if (job->streams[at].type == BOOL) {
-          char *restrict to = addresses[at];
-          const int32_t *masks = (const int32_t *)tiles[at];
-          for (Size element = 0; element < length * job->inner; element++) to[element] = masks[element] & 1;
+          store_bools(addresses[at], tiles[at], length * job->inner);
         }
       }
       for (int at = job->cut; at >= 0 && ++places[job->order[at]] == job->tiles_along[job->order[at]]; at--)
@@ -190,13 +195,7 @@ static bool is_run(const Job *job, const Stream *stream) {
     Size length = axis == job->cut ? job->piece : job->shape.sizes[axis];
     if (length > 1 && stream->axes.strides[axis] != job->shape.strides[axis]) return false;
   }
-  return stream->type != BOOL;
-}
-
-static Type type_of(Call *call, const Tensor *tensor) {
-  require(call, tensor->type == FLOAT32 || tensor->type == INT32 || tensor->type == BOOL,
-          "a tensor has the wrong dtype");
-  return tensor->type;
+  return bytes_in(stream->type) == 4;
 }
 
 void elementwise(Call *call) {
@@ -214,7 +213,7 @@ void elementwise(Call *call) {
   int inputs = take_size_in(call, 0, MOST_STREAMS - 1);
   for (Stream *stream = job.streams; stream < job.streams + inputs; stream++) {
     const Tensor *tensor = take_tensor(call);
-    *stream = (Stream){.type = type_of(call, tensor), .axes = job.shape};
+    *stream = (Stream){.type = lane_type(call, tensor), .axes = job.shape};
     stream->data = take_view(call, tensor, stream->type, &stream->axes);
     stream->is_direct = is_run(&job, stream);
   }
@@ -229,11 +228,17 @@ void elementwise(Call *call) {
       *stream = (Stream){(char *)totals[sum_outputs++], FLOAT32, true, false, sums};
     } else {
       const Tensor *tensor = take_result(call);
-      require(call, tensor->count == count, "an output has the wrong size");
-      *stream = (Stream){tensor->data, type_of(call, tensor), false, tensor->type != BOOL, job.shape};
+      require(call, tensor->count == count && tensor->type != INT64, "an output has the wrong size or dtype");
+      *stream = (Stream){tensor->data, lane_type(call, tensor), false, tensor->type != BOOL, job.shape};
     }
   }
   take_program(call, &job.program, inputs, outputs);
+
+  for (int at = 0; at < inputs + outputs && count > FAR_FLOATS; at++) {
+    const Stream *stream = &job.streams[at];
+    bool moves_on = stream->axes.strides[0] != 0;
+    if (stream->is_direct && moves_on) job.program.far[job.program.far_count++] = at;
+  }
 
   float *parts = take_scratch(call, part_floats * sum_outputs);
   for (int at = inputs, sum = 0; at < inputs + outputs && job.parts > 1; at++)

@@ -1,4 +1,5 @@
 #include "program.h"
+#include "../core/ahead.h"
 #include "../core/functions.h"
 #include "../core/random.h"
 
@@ -43,18 +44,20 @@ typedef enum {
   CODES,
 } Code;
 
+enum { FLOATS_AHEAD = 512 };
+
+Type lane_type(Call *call, const Tensor *tensor) {
+  Type type = tensor->type;
+  require(call, type == FLOAT32 || type == INT32 || type == INT64 || type == BOOL, "a tensor has the wrong dtype");
+  return type;
+}
+
 static uint32_t bits_of(Call *call, const Tensor *tensor) {
-  Axes none = {0};
-  require(call, tensor->type == FLOAT32 || tensor->type == INT32 || tensor->type == BOOL,
-          "a scalar has the wrong dtype");
-  const void *data = take_view(call, tensor, tensor->type, &none);
-  if (tensor->type == BOOL) return *(const uint8_t *)data ? UINT32_MAX : 0;
-  uint32_t bits;
-  memcpy(&bits, data, sizeof bits);
-  return bits;
+  return lane_of(take_view(call, tensor, lane_type(call, tensor), &(Axes){0}), tensor->type);
 }
 
 void take_program(Call *call, Program *program, int inputs, int outputs) {
+  program->far_count = 0;
   program->first_output = inputs;
   program->streams = inputs + outputs;
   int given = take_size_in(call, 0, MOST_SLOTS - program->streams);
@@ -137,6 +140,9 @@ static void run_chunks(const Program *program, float **slots, Size chunks) {
       }
     }
     for (int stream = 0; stream < program->streams; stream++) slots[stream] += CHUNK;
+    for (int stream = 0; stream < program->far_count; stream++)
+      UNROLLED for (int at = 0; at < CHUNK; at += LINE)
+          __builtin_prefetch(slots[program->far[stream]] + FLOATS_AHEAD + at, 0, 2);
   }
 }
 

@@ -16,12 +16,23 @@ typedef struct {
   int scalars;
   int slots;
   int length;
+  /** The streams that come from beyond the core's own caches, and so are fetched ahead. The caller lists them. */
+  int far_count;
+  uint8_t far[MOST_TENSORS];
   uint32_t scalar_bits[MOST_SLOTS];
   struct {
     uint8_t code;
     uint8_t slot;
   } instructions[MOST_INSTRUCTIONS];
 } Program;
+
+/** An int64 is clamped, which leaves how it compares with any int32 but the least and the greatest. */
+INLINE uint32_t lane_of(const char *element, Type type) {
+  if (type == BOOL) return *element ? UINT32_MAX : 0;
+  return type == INT64 ? most(least(*(const int64_t *)element, INT32_MAX), INT32_MIN) : *(const uint32_t *)element;
+}
+
+Type lane_type(Call *call, const Tensor *tensor);
 
 /** Takes the scalar inputs, the constants, the number of temporaries and the instructions. */
 void take_program(Call *call, Program *program, int inputs, int outputs);

@@ -2,8 +2,8 @@
 //
 // Its attribute "words" has the kernel's number, the threads, the number of outputs, each output's rank and sizes, and
 // then the kernel's own settings. A word of -n stands for entry n - 1 of input 0, which holds the symbolic sizes.
-// Input 1 and the last output are empty. They chain the nodes, since the runtime keeps to no order but that of the
-// data.
+// Input 1 is empty, and so is one more output if there is one. They chain the nodes, since the runtime keeps to no
+// order but that of the data.
 #include "../core/call.h"
 #include "runtime-api.h"
 #include <stdatomic.h>
@@ -88,7 +88,7 @@ static Status fill_in_sizes(const Node *node, void *context, Size *words) {
 }
 
 /** Leaves `call->words` at the kernel's own settings. */
-static Status make_outputs(void *context, Call *call) {
+static Status make_outputs(void *context, Call *call, bool has_link) {
   for (int index = 0; index < call->output_count; index++) {
     Size rank = call->word_count > 0 ? call->words[0] : -1;
     if (rank < 0 || rank >= call->word_count) return failure("an output has no shape");
@@ -99,7 +99,7 @@ static Status make_outputs(void *context, Call *call) {
     call->word_count -= rank + 1;
   }
   void *link;
-  return KernelContext_GetOutput()(context, call->output_count, &(int64_t){0}, 1, &link);
+  return has_link ? KernelContext_GetOutput()(context, call->output_count, &(int64_t){0}, 1, &link) : NULL;
 }
 
 static Status compute(void *kernel, void *context) {
@@ -111,7 +111,7 @@ static Status compute(void *kernel, void *context) {
   if ((status = fill_in_sizes(node, context, words)) || (status = KernelContext_GetInputCount()(context, &inputs)) ||
       (status = KernelContext_GetOutputCount()(context, &outputs)))
     return status;
-  if (inputs - OWN_INPUTS > MOST_TENSORS || outputs - 1 > MOST_TENSORS || words[2] != (Size)outputs - 1)
+  if (inputs - OWN_INPUTS > MOST_TENSORS || words[2] > MOST_TENSORS || outputs - words[2] > 1)
     return failure("it has the wrong number of tensors");
 
   Host host = {context, node->allocator, NULL};
@@ -121,10 +121,10 @@ static Status compute(void *kernel, void *context) {
   call.words = words + 3;
   call.word_count = node->word_count - 3;
   call.input_count = inputs - OWN_INPUTS;
-  call.output_count = outputs - 1;
+  call.output_count = words[2];
   for (int index = 0; index < call.input_count; index++)
     if ((status = read_input(context, index + OWN_INPUTS, &call.inputs[index]))) return status;
-  if ((status = make_outputs(context, &call))) return status;
+  if ((status = make_outputs(context, &call, outputs > (size_t)words[2]))) return status;
   const char *problem = run_kernel(words[0], &call);
   return host.status ? host.status : problem ? failure(problem) : NULL;
 }

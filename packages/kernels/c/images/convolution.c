@@ -1,4 +1,5 @@
 // Convolutions in channels-last, as products whose rows are windows. Only padding is copied, and nothing is unfolded.
+// A flag says that the source is in planes instead, [batch, channels, height, width], as a network's input is.
 #include "convolution.h"
 #include "../core/kernels.h"
 
@@ -8,6 +9,7 @@ typedef struct {
   Size sample;
   Size row;
   Size pixel;
+  Size channel;
 } Padded;
 
 typedef struct {
@@ -16,27 +18,38 @@ typedef struct {
   Reach down;
   Reach across;
   Size pitch;
+  /** For each task. */
+  Size rows;
 } Padding;
 
-static void pad_row(const void *context, Size index, float *scratch) {
+static void pad_rows(const void *context, Size index, float *scratch) {
   const Padding *job = context;
   Size height = job->down.end - job->down.first;
-  float *to = job->to + index * (job->across.end - job->across.first) * job->pitch;
-  copy_padded_row(to, job->pitch, job->from, index / height, job->down.first + index % height, job->across, 0,
-                  job->from->channels);
+  Size bands = divide_up(height, job->rows);
+  Size first = index % bands * job->rows;
+  for (Size y = first; y < least(first + job->rows, height); y++) {
+    float *to = job->to + (index / bands * height + y) * (job->across.end - job->across.first) * job->pitch;
+    copy_padded_row(to, job->pitch, job->from, index / bands, job->down.first + y, job->across, 0, job->from->channels);
+  }
 }
 
 static Padded pad(Call *call, const Images *from, Size batch, Reach down, Reach across) {
   if (down.first >= 0 && down.end <= from->height && across.first >= 0 && across.end <= from->width) {
     return (Padded){from->data, from->height * from->width * from->channels, from->width * from->channels,
-                    from->channels};
+                    from->channels, 1};
   }
   Size pitch = row_pitch(from->channels);
   Size row = (across.end - across.first) * pitch;
   Size sample = (down.end - down.first) * row;
-  Padding job = {from, take_scratch(call, batch * sample), down, across, pitch};
-  run_tasks(call, pad_row, &job, batch * (down.end - down.first), batch * sample / 2, 0);
-  return (Padded){job.to - down.first * row - across.first * pitch, sample, row, pitch};
+  Padding job = {from, take_scratch(call, batch * sample), down, across, pitch, divide_up(8192, row)};
+  run_tasks(call, pad_rows, &job, batch * divide_up(down.end - down.first, job.rows), batch * sample / 2, 0);
+  return (Padded){job.to - down.first * row - across.first * pitch, sample, row, pitch, 1};
+}
+
+/** The same for [batch, channels, height, width]. */
+static Padded pad_planes(Call *call, const Images *from, Size batch, Reach down, Reach across) {
+  Padded planes = pad(call, &(Images){from->data, from->height, from->width, 1}, batch * from->channels, down, across);
+  return (Padded){planes.origin, planes.sample * from->channels, planes.row, 1, planes.sample};
 }
 
 /** For each group, [(sample, y, x), (channel, tap)]. */
@@ -44,11 +57,13 @@ static Matrices windows_of(const Padded *source, const Window *w, Size channels,
                            const Sweep *across) {
   return (Matrices){
       source->origin + down->from * source->row + across->from * source->pixel,
-      one_axis(w->groups, channels),
+      one_axis(w->groups, channels * source->channel),
       {3,
        {w->batch, down->count, across->count},
        {source->sample, down->from_step * source->row, across->from_step * source->pixel}},
-      {3, {channels, down->taps, across->taps}, {1, down->from_tap * source->row, across->from_tap * source->pixel}},
+      {3,
+       {channels, down->taps, across->taps},
+       {source->channel, down->from_tap * source->row, across->from_tap * source->pixel}},
   };
 }
 
@@ -85,11 +100,11 @@ Matrices gradient_matrices(const WeightGradient *job) {
   return matrices;
 }
 
-static void convolve_directly(Call *call, const Convolution *job) {
+static void convolve_directly(Call *call, const Convolution *job, bool has_planes) {
   const Window *w = &job->window;
   Reach rows = reach_of(&w->down, job->is_transposed, 0, job->target.height);
   Reach columns = reach_of(&w->across, job->is_transposed, 0, job->target.width);
-  Padded source = pad(call, &job->source, w->batch, rows, columns);
+  Padded source = (has_planes ? pad_planes : pad)(call, &job->source, w->batch, rows, columns);
   for (Size y = 0; y < phases_of(&w->down, job->is_transposed); y++) {
     for (Size x = 0; x < phases_of(&w->across, job->is_transposed); x++) {
       Sweep down = sweep_of(&w->down, job->is_transposed, y);
@@ -121,16 +136,19 @@ static Size weight_floats(const Window *w) {
 static void convolve(Call *call, bool is_transposed) {
   Convolution job = {.window = take_window(call), .is_transposed = is_transposed};
   const Window *w = &job.window;
+  bool has_planes = take_flag(call);
   const float *source = take_input(call, FLOAT32, is_transposed ? result_floats(w) : image_floats(w));
   const float *target = take_output(call, FLOAT32, is_transposed ? image_floats(w) : result_floats(w));
   job.source = is_transposed ? results_at(source, w) : images_at(source, w);
   job.target = is_transposed ? images_at(target, w) : results_at(target, w);
   job.weight = take_input(call, FLOAT32, weight_floats(w));
   job.bias = take_optional(call, FLOAT32, job.target.channels);
-  if (is_depthwise(w))
+  if (has_planes)
+    convolve_directly(call, &job, true);
+  else if (is_depthwise(w))
     depthwise(call, &job);
   else if (!winograd_pays(w, is_transposed) || !winograd(call, &job))
-    convolve_directly(call, &job);
+    convolve_directly(call, &job, false);
 }
 
 void convolution(Call *call) {
@@ -144,19 +162,20 @@ void convolution_input_gradient(Call *call) {
 void convolution_weight_gradient(Call *call) {
   WeightGradient job = {.window = take_window(call)};
   const Window *w = &job.window;
+  bool has_planes = take_flag(call);
   job.images = images_at(take_input(call, FLOAT32, image_floats(w)), w);
   job.upstream = results_at(take_input(call, FLOAT32, result_floats(w)), w);
   job.gradient = take_output(call, FLOAT32, weight_floats(w));
-  if (is_depthwise(w)) {
+  if (!has_planes && is_depthwise(w)) {
     depthwise_weight_gradient(call, &job);
     return;
   }
-  if (winograd_pays(w, false) && winograd_weight_gradient(call, &job)) return;
+  if (!has_planes && winograd_pays(w, false) && winograd_weight_gradient(call, &job)) return;
 
   Sweep down = whole_sweep(&w->down);
   Sweep across = whole_sweep(&w->across);
-  Padded images =
-      pad(call, &job.images, w->batch, whole_reach(&w->down, 0, down.count), whole_reach(&w->across, 0, across.count));
+  Padded images = (has_planes ? pad_planes : pad)(call, &job.images, w->batch, whole_reach(&w->down, 0, down.count),
+                                                  whole_reach(&w->across, 0, across.count));
   Matrices windows = windows_of(&images, w, w->image_channels / w->groups, &down, &across);
   Contraction product = {
       .a = {windows.data, windows.stack, taps_of(w) == 1 ? some_axes(&windows.columns, 0, 1) : windows.columns,

@@ -85,6 +85,15 @@ static void convolve_pixels(const Band *band, const float *source, const Size *f
   }
 }
 
+/** The rows that the next band of the same sample, or else the next sample, starts with. */
+static Ahead next_band(const Band *band, const Images *from, Reach down, Size turns) {
+  if (band->channels < from->channels) return (Ahead){0};
+  Size length = (down.end - down.first) * from->width * from->channels;
+  return paced(
+      (Ahead){.run = pixel_at(from, band->sample, least(down.end, from->height), 0), .length = length, .runs = 1},
+      turns);
+}
+
 static void convolve_band(const void *context, Size index, float *scratch) {
   const Job *job = context;
   const Convolution *of = job->of;
@@ -96,6 +105,7 @@ static void convolve_band(const void *context, Size index, float *scratch) {
   Tap *taps = (Tap *)(scratch + bands->floats);
   Size weight_pitch = round_up(w->groups, LANES);
   const float *weights = job->weights + band.channel;
+  Ahead ahead = next_band(&band, &of->source, reach, divide_up(bands->rows * of->target.width, PIXELS_AT_ONCE));
 
   for (Size y = 0; y < phases_of(&w->down, of->is_transposed); y++) {
     for (Size x = 0; x < phases_of(&w->across, of->is_transposed); x++) {
@@ -122,9 +132,11 @@ static void convolve_band(const void *context, Size index, float *scratch) {
         Size to[LISTED_PIXELS];
         list_offsets(&sources, first, count, from);
         list_offsets(&targets, first, count, to);
-        for (Size at = 0; at < count; at += PIXELS_AT_ONCE)
+        for (Size at = 0; at < count; at += PIXELS_AT_ONCE) {
+          fetch(&ahead);
           convolve_pixels(&band, scratch, from + at, target, to + at, count - at, weights,
                           weights + taps_of(w) * weight_pitch, taps, down.taps * across.taps);
+        }
       }
     }
   }
@@ -162,8 +174,8 @@ static void correlate_band(const void *context, Size index, float *scratch) {
   const Bands *bands = &job->bands;
   Band band = band_at(bands, index);
   Size rows = least(bands->rows, w->down.result - band.first_row);
-  Size row =
-      copy_band(bands, &band, &job->of->images, whole_reach(&w->down, band.first_row, band.first_row + rows), scratch);
+  Reach down = whole_reach(&w->down, band.first_row, band.first_row + rows);
+  Size row = copy_band(bands, &band, &job->of->images, down, scratch);
   Size taps = taps_of(w);
   Size *tap_offsets = (Size *)(scratch + bands->floats);
   list_offsets(
@@ -173,6 +185,9 @@ static void correlate_band(const void *context, Size index, float *scratch) {
   float *part =
       job->parts + (band.sample * bands->bands + band.first_row / bands->rows) * taps * w->groups + band.channel;
   Size step = w->groups;
+  Ahead ahead = next_band(&band, &job->of->images, down,
+                          divide_up(rows * w->across.result, LISTED_PIXELS) * divide_up(band.channels, LANES) *
+                              divide_up(taps, TAPS_AT_ONCE));
 
   for (Size first = 0; first < rows * w->across.result; first += LISTED_PIXELS) {
     Size count = least(LISTED_PIXELS, rows * w->across.result - first);
@@ -182,6 +197,7 @@ static void correlate_band(const void *context, Size index, float *scratch) {
     for (Size channel = 0; channel < band.channels; channel += LANES) {
       Size lanes = band.channels - channel;
       for (Size tap = 0; tap < taps; tap += TAPS_AT_ONCE) {
+        fetch(&ahead);
         Floats sums[TAPS_AT_ONCE] = {0};
         const float *under[TAPS_AT_ONCE];
         UNROLLED for (int at = 0; at < TAPS_AT_ONCE; at++) under[at] =

@@ -13,7 +13,7 @@ typedef struct {
 } Job;
 
 /** The taps of one window that are on the image. */
-static Reach taps_inside(const Slide *slide, Size window) {
+INLINE Reach taps_inside(const Slide *slide, Size window) {
   Size start = window * slide->stride - slide->padding;
   Reach taps = {0, slide->kernel};
   while (taps.first < taps.end && start + taps.first * slide->dilation < 0) taps.first++;
@@ -32,6 +32,7 @@ INLINE void pool_row(const Job *job, Size index, bool is_maximum) {
   Size channels = w->image_channels;
   Size down_step = w->down.dilation * w->across.image * channels;
   Size across_step = w->across.dilation * channels;
+  Size next_row = w->down.stride * w->across.image * channels;
   Size width = w->across.kernel;
   Reach down = taps_inside(&w->down, y);
   for (Size x = 0; x < w->across.result; x++) {
@@ -43,6 +44,7 @@ INLINE void pool_row(const Job *job, Size index, bool is_maximum) {
       Ints winner = (int32_t)(down.first * width + across.first) + (Ints){0};
       for (Size i = down.first; i < down.end; i++) {
         for (Size j = across.first; j < across.end; j++) {
+          __builtin_prefetch(corner + i * down_step + j * across_step + at + next_row, 0, 2);
           Floats value = load_first(corner + i * down_step + j * across_step + at, channels - at);
           if (is_maximum) {
             Ints wins = (value > best) | (value != value);
@@ -68,7 +70,9 @@ static void mean_row(const void *job, Size index, float *scratch) {
 
 /** One row of the images' gradient, from all the windows that cover it. */
 static void spread_row(const void *context, Size index, float *scratch) {
-  const Job *job = context;
+  // A copy, which the stores cannot be thought to change.
+  const Job own = *(const Job *)context;
+  const Job *job = &own;
   const Window *w = &job->window;
   Size sample = index / w->down.image;
   Size y = index % w->down.image;
@@ -91,6 +95,7 @@ static void spread_row(const void *context, Size index, float *scratch) {
           upstream /= (float)taps_of(w);
         for (Size j = across.first; j < across.end; j++) {
           float *to = row + pixel_under(&w->across, x, j) * channels + at;
+          __builtin_prefetch(to + w->across.image * channels, 1, 2);
           Floats share = job->winners.data ? keep(winners == (int32_t)(i * w->across.kernel + j), upstream) : upstream;
           store_first(to, load_first(to, lanes) + share, lanes);
         }

@@ -96,26 +96,34 @@ INLINE Square next_square(const Tiles *tiles, Place *place, const Images *images
   return square;
 }
 
-INLINE bool is_inside(const Square *square, int side) {
-  return square->first_y <= 0 && square->first_x <= 0 && square->end_y >= side && square->end_x >= side;
-}
-
-INLINE bool has_pixel(const Square *square, int y, int x) {
-  return y >= square->first_y && y < square->end_y && x >= square->first_x && x < square->end_x;
+Ahead rows_under(const Tiles *tiles, const Images *images, Patch patch, Size top, Size side) {
+  if (patch.tiles <= 0) return (Ahead){0};
+  Place first = place_of(tiles, patch.first_tile);
+  Place last = place_of(tiles, patch.first_tile + patch.tiles - 1);
+  const float *start = pixel_at(images, first.sample, most(top + first.down * tiles->step, 0), 0);
+  const float *end = pixel_at(images, last.sample, least(top + last.down * tiles->step + side, images->height), 0);
+  // A few tiles of a wide image would fetch far more than they read.
+  if (end - start > 2 * patch.tiles * side * side * images->channels) return (Ahead){0};
+  if (2 * patch.channels > images->channels) return (Ahead){.run = start, .length = end - start, .runs = end > start};
+  return (Ahead){.run = start + patch.first_channel,
+                 .length = patch.channels,
+                 .stride = images->channels,
+                 .runs = (end - start) / images->channels};
 }
 
 /** A side of 6 is a window, and a smaller one is results. */
-INLINE void transform_square(const Square *square, Size channel, Size lanes, int side, bool is_whole, float *to,
-                             Size point) {
+INLINE void transform_square(const Square *square, Size channel, Size lanes, int side, bool is_whole, float *to) {
+  Mask masks[SIDE];
+  UNROLLED for (int x = 0; x < side; x++) masks[x] = mask_of(x >= square->first_x && x < square->end_x ? lanes : 0);
   Floats rows[SIDE][SIDE];
   Floats line[SIDE];
   Floats values[SIDE];
-  UNROLLED for (int y = 0; y < side; y++) {
-    UNROLLED for (int x = 0; x < side; x++) {
-      const float *from = square->corner + y * square->row + x * square->pixel + channel;
-      line[x] = is_whole ? load(from) : has_pixel(square, y, x) ? load_first(from, lanes) : splat(0);
-      if (is_whole && x >= side - 4) __builtin_prefetch(from + 8 * square->pixel, 0, 2);
-    }
+  const float *row = square->corner + channel;
+  UNROLLED for (int y = 0; y < side; y++, row += square->row) {
+    bool is_there = is_whole || (y >= square->first_y && y < square->end_y);
+    UNROLLED for (int x = 0; x < side; x++) line[x] = is_whole   ? load(row + x * square->pixel)
+                                                      : is_there ? load_masked(row + x * square->pixel, masks[x])
+                                                                 : splat(0);
     if (side == SIDE)
       spread(line, rows[y]);
     else
@@ -127,7 +135,7 @@ INLINE void transform_square(const Square *square, Size channel, Size lanes, int
       spread(line, values);
     else
       evaluate(line, side, values);
-    UNROLLED for (int y = 0; y < SIDE; y++, to += point) store(to, values[y]);
+    UNROLLED for (int y = 0; y < SIDE; y++) store(to + (x * SIDE + y) * LANES, values[y]);
   }
 }
 
@@ -136,13 +144,13 @@ INLINE void transform_squares(const Tiles *tiles, const Images *from, Patch patc
   for (Size tile = 0; tile < patch.tiles; tile++) {
     Square square = side == SIDE ? next_square(tiles, &place, from, tiles->top, tiles->left)
                                  : next_square(tiles, &place, from, 0, 0);
+    bool is_inside = square.first_y <= 0 && square.first_x <= 0 && square.end_y >= side && square.end_x >= side;
     for (Size at = 0; at < patch.channels; at += LANES) {
-      float *into = to.data + tile * to.row + at;
       Size lanes = patch.channels - at;
-      if (lanes >= LANES && is_inside(&square, side))
-        transform_square(&square, patch.first_channel + at, lanes, side, true, into, to.point);
+      if (lanes >= LANES && is_inside)
+        transform_square(&square, patch.first_channel + at, lanes, side, true, point_zero(to, tile, at));
       else
-        transform_square(&square, patch.first_channel + at, lanes, side, false, into, to.point);
+        transform_square(&square, patch.first_channel + at, lanes, side, false, point_zero(to, tile, at));
     }
   }
 }
@@ -159,12 +167,12 @@ void transform_results(const Tiles *tiles, const Images *from, Patch patch, Poin
 }
 
 /** The first half of recovering a square. */
-INLINE void collect_columns(const float *from, Size point, Size lanes, int side, bool scales, Floats rows[SIDE][SIDE]) {
+INLINE void collect_columns(const float *from, Size point, int side, bool scales, Floats rows[SIDE][SIDE]) {
   UNROLLED for (int x = 0; x < SIDE; x++) {
     Floats values[SIDE];
     Floats line[SIDE];
     UNROLLED for (int y = 0; y < SIDE; y++, from += point) values[y] =
-        scales ? load_first(from, lanes) * (SCALES[x] * SCALES[y]) : load_first(from, lanes);
+        scales ? load(from) * (SCALES[x] * SCALES[y]) : load(from);
     collect(values, side, line);
     UNROLLED for (int y = 0; y < side; y++) rows[y][x] = line[y];
   }
@@ -180,7 +188,7 @@ INLINE bool recover_squares(const Tiles *tiles, Points from, const float *bias, 
     for (Size at = 0; at < patch.channels; at += LANES) {
       Size lanes = patch.channels - at;
       Floats rows[SIDE][SIDE];
-      collect_columns(from.data + tile * from.row + at, from.point, lanes, side, false, rows);
+      collect_columns(point_zero(from, tile, at), from.point, side, false, rows);
       Floats shift = bias ? load_first(bias + patch.first_channel + at, lanes) : splat(0);
       Floats own = {0};
       UNROLLED for (int y = 0; y < side; y++) {
@@ -191,7 +199,6 @@ INLINE bool recover_squares(const Tiles *tiles, Points from, const float *bias, 
           if (x >= square.end_x) break;
           float *pixel = square.corner + y * square.row + x * square.pixel + patch.first_channel + at;
           own = plus_times(own, 0, line[x]);
-          __builtin_prefetch(pixel + 8 * square.pixel, 1, 2);
           store_first(pixel, line[x] + shift, lanes);
         }
       }
@@ -227,9 +234,9 @@ void transform_weights(Size kernel, bool is_flipped, const float *from, Size ste
     for (Size at = 0; at < columns; at += LANES) {
       const float *first = from + (row * taps + (is_flipped ? taps - 1 : 0)) * step + at;
       if (kernel == 3)
-        transform_kernel(first, is_flipped ? -step : step, 3, to.data + row * to.row + at, to.point);
+        transform_kernel(first, is_flipped ? -step : step, 3, point_zero(to, row, at), to.point);
       else
-        transform_kernel(first, is_flipped ? -step : step, 5, to.data + row * to.row + at, to.point);
+        transform_kernel(first, is_flipped ? -step : step, 5, point_zero(to, row, at), to.point);
     }
   }
 }
@@ -237,7 +244,7 @@ void transform_weights(Size kernel, bool is_flipped, const float *from, Size ste
 INLINE Floats recover_kernel(const float *from, Size point, Size lanes, int side, float *to, Size step) {
   Floats flaws = {0};
   Floats rows[SIDE][SIDE];
-  collect_columns(from, point, lanes, side, true, rows);
+  collect_columns(from, point, side, true, rows);
   UNROLLED for (int y = 0; y < side; y++) {
     Floats line[SIDE];
     collect(rows[y], side, line);
@@ -253,7 +260,7 @@ bool recover_weights(Size kernel, Points from, Size rows, Size columns, float *t
   Floats flaws = {0};
   for (Size row = 0; row < rows; row++) {
     for (Size at = 0; at < columns; at += LANES) {
-      const float *first = from.data + row * from.row + at;
+      const float *first = point_zero(from, row, at);
       float *into = to + row * kernel * kernel * step + at;
       flaws += kernel == 3 ? recover_kernel(first, from.point, columns - at, 3, into, step)
                            : recover_kernel(first, from.point, columns - at, 5, into, step);

@@ -3,9 +3,8 @@
 // Polynomials are evaluated at 0, ±¾, ±1½ and ∞. Those points leave an error of about 10⁻⁶ of the largest result, a
 // quarter of what the textbook's 0, ±1, ±2 do.
 #pragma once
+#include "points.h"
 #include "window.h"
-
-enum { SIDE = 6, POINTS = SIDE * SIDE };
 
 /** The tiles that cover the results of a batch, and where the first one's window starts. */
 typedef struct {
@@ -19,21 +18,6 @@ typedef struct {
   Size left;
 } Tiles;
 
-/** Transformed values, as [point][row][column]. A row is a tile, or a source channel of the weights. */
-typedef struct {
-  float *data;
-  Size point;
-  Size row;
-} Points;
-
-/** A point's rows end a line of the cache before the next begin, so that the 36 do not compete for one set. */
-INLINE Points points_for(float *data, Size rows, Size pitch) {
-  return (Points){data, round_up(rows * pitch, 32) + 16, pitch};
-}
-INLINE Size floats_of(Points points) {
-  return POINTS * points.point;
-}
-
 /** Some tiles, and some of their channels. */
 typedef struct {
   Size first_tile;
@@ -42,9 +26,12 @@ typedef struct {
   Size channels;
 } Patch;
 
-/** Bᵀ d B */
+/** The rows of the images that a patch's tiles cover, if each is `side` high from `top` on. */
+Ahead rows_under(const Tiles *tiles, const Images *images, Patch patch, Size top, Size side);
+
+/** Bᵀ d B, by squares. */
 void transform_windows(const Tiles *tiles, const Images *from, Patch patch, Points to);
-/** A y Aᵀ */
+/** A y Aᵀ, by squares. */
 void transform_results(const Tiles *tiles, const Images *from, Patch patch, Points to);
 /** Aᵀ m A + bias. It gives whether all are finite. */
 bool recover_results(const Tiles *tiles, Points from, const float *bias, Patch patch, const Images *to);

@@ -7,7 +7,7 @@
 enum {
   /** What the transformed values of one task may fill. */
   ROOM = CACHE_FLOATS / 2 / POINTS,
-  MOST_TILES = 96,
+  TILES_TO_SUM = 16,
   MOST_DEPTH = 256,
   /** How many source channels of the weights are transformed at a time. */
   WEIGHT_ROWS = 32,
@@ -40,21 +40,6 @@ bool winograd_pays(const Window *w, bool is_transposed) {
          direct;
 }
 
-/** [rows, depth] by [depth, columns] at each point. With `is_transposed`, a is [depth, rows]. */
-static void multiply_points(Points a, bool is_transposed, Points b, Points c, Size rows, Size depth, Size columns,
-                            bool accumulates) {
-  Size a_rows[MOST_TILES];
-  Size a_steps[MOST_DEPTH];
-  Size c_rows[MOST_TILES];
-  list_multiples(a_rows, rows, is_transposed ? 1 : a.row);
-  list_multiples(a_steps, depth, is_transposed ? a.row : 1);
-  list_multiples(c_rows, rows, c.row);
-  Block block = {rows,  columns, depth,  a.data,      a_rows, a_steps, b.data, panel_for(columns), panel_for(columns),
-                 b.row, c.data,  c_rows, accumulates, NULL,   false};
-  for (int point = 0; point < POINTS; point++, block.a += a.point, block.b += b.point, block.c += c.point)
-    multiply_block(&block);
-}
-
 typedef struct {
   const Convolution *of;
   Tiles tiles;
@@ -72,6 +57,11 @@ typedef struct {
   _Atomic bool *is_flawed;
 } Job;
 
+/** Weights that do not stay in the cache are fetched again for each task, which more tiles must repay. */
+static bool are_weights_large(const Job *job) {
+  return job->sources * job->targets > 64 * 64;
+}
+
 static void transform_panel(const Job *job, Size group, Size panel, Size first_row, Size rows, Points to,
                             float *plain) {
   Size taps = taps_of(&job->of->window);
@@ -87,7 +77,7 @@ static void transform_panel(const Job *job, Size group, Size panel, Size first_r
 
 static Points shared_weights(const Job *job, Size group, Size panel, Size row) {
   Points points = job->shared;
-  points.data += (group * job->panels + panel) * floats_of(points) + row * points.row;
+  points.data += (group * job->panels + panel) * points.floats + row * points.row;
   return points;
 }
 
@@ -101,51 +91,77 @@ static void share_weights(const void *context, Size index, float *scratch) {
                   shared_weights(job, group, panel, row), scratch);
 }
 
-typedef struct {
-  Points windows;
-  Points results;
-  Points weights;
-  float *plain;
-  Size floats;
-} Room;
+/** The plain weights that `transform_panel` reads. */
+static Ahead weights_ahead(const Job *job, Size group, Size panel, Size row) {
+  const Matrices *weights = &job->weights;
+  Size rows = least(WEIGHT_ROWS, job->sources - row);
+  Size columns = least(job->panel, job->targets - panel * job->panel);
+  Size down = weights->rows.strides[0];
+  Size across = weights->columns.strides[0];
+  const float *first = weights->data + offset_at(&weights->stack, group) + row * down + panel * job->panel * across;
+  if (job->of->is_transposed) return (Ahead){.run = first, .length = columns * across, .stride = down, .runs = rows};
+  return (Ahead){.run = first, .length = rows * down, .stride = across, .runs = columns};
+}
 
-static Room room_for(const Job *job, float *scratch) {
-  Points windows = points_for(scratch, job->tiles_in_a_task, row_pitch(round_up(job->sources, LANES)));
-  Room room = {windows, points_for(scratch, job->tiles_in_a_task, job->panel),
-               points_for(scratch, WEIGHT_ROWS, job->panel), scratch, 0};
-  Size before_weights = floats_of(room.windows) + floats_of(room.results);
-  room.floats =
-      before_weights + (job->shared.data ? 0 : floats_of(room.weights) + WEIGHT_ROWS * MOST_TAPS * job->panel);
-  if (!scratch) return room;
-  room.results.data += floats_of(room.windows);
-  room.weights.data += before_weights;
-  room.plain += before_weights + floats_of(room.weights);
-  return room;
+/** A thread's scratch has these in turn, and then the plain weights. */
+static Size room_for(const Job *job, Points *windows, Points *results, Points *weights) {
+  // A narrower last panel has taller strips.
+  Size rows = round_up(job->tiles_in_a_task, 8);
+  *windows = by_squares(NULL, rows, job->sources);
+  *results = by_points(NULL, rows, job->panel);
+  *weights = by_squares(NULL, WEIGHT_ROWS, job->panel);
+  return windows->floats + results->floats +
+         (job->shared.data ? 0 : weights->floats + WEIGHT_ROWS * MOST_TAPS * job->panel);
 }
 
 static void convolve_tiles(const void *context, Size index, float *scratch) {
   const Job *job = context;
+  const Tiles *tiles = &job->tiles;
   Size groups = job->of->window.groups;
   Size share = index % job->shares;
   Size group = index / job->shares % groups;
   Size first_tile = index / job->shares / groups * job->tiles_in_a_task;
-  Size tiles = least(job->tiles_in_a_task, job->tiles.count - first_tile);
-  Room room = room_for(job, scratch);
-  transform_windows(&job->tiles, &job->of->source, (Patch){first_tile, tiles, group * job->sources, job->sources},
-                    room.windows);
+  Patch patch = {first_tile, least(job->tiles_in_a_task, tiles->count - first_tile), group * job->sources,
+                 job->sources};
+  Points windows;
+  PointProducts products = {.height = patch.tiles};
+  room_for(job, &windows, &products.c, &products.b);
+  products.a = windows;
+  windows.data = scratch;
+  products.c.data = windows.data + windows.floats;
+  products.b.data = products.c.data + products.c.floats;
+  transform_windows(tiles, &job->of->source, patch, windows);
 
-  Size depth = job->shared.data ? even_block(job->sources, MOST_DEPTH, 1) : WEIGHT_ROWS;
-  for (Size panel = job->panels * share / job->shares; panel < job->panels * (share + 1) / job->shares; panel++) {
-    Size columns = least(job->panel, job->targets - panel * job->panel);
+  Size depth = job->shared.data ? even_block(job->sources, MOST_DEPTH, LANES) : WEIGHT_ROWS;
+  Size end_panel = job->panels * (share + 1) / job->shares;
+  for (Size panel = job->panels * share / job->shares; panel < end_panel; panel++) {
+    products.width = least(job->panel, job->targets - panel * job->panel);
+    Patch results = {first_tile, patch.tiles, group * job->targets + panel * job->panel, products.width};
+    Patch next = {first_tile + patch.tiles, least(patch.tiles, tiles->count - first_tile - patch.tiles),
+                  patch.first_channel, patch.channels};
+    products.ahead[0] = rows_under(tiles, &job->of->target, results, 0, tiles->step);
+    products.ahead[1] =
+        panel + 1 == end_panel ? rows_under(tiles, &job->of->source, next, tiles->top, SIDE) : (Ahead){0};
     for (Size row = 0; row < job->sources; row += depth) {
-      Size rows = least(depth, job->sources - row);
-      if (!job->shared.data) transform_panel(job, group, panel, row, rows, room.weights, room.plain);
-      Points windows = {room.windows.data + row, room.windows.point, room.windows.row};
-      multiply_points(windows, false, job->shared.data ? shared_weights(job, group, panel, row) : room.weights,
-                      room.results, tiles, rows, columns, row > 0);
+      products.depth = least(depth, job->sources - row);
+      products.a.data = point_zero(windows, 0, row);
+      products.accumulates = row > 0;
+      if (job->shared.data) {
+        products.b = shared_weights(job, group, panel, row);
+        if (are_weights_large(job))
+          products.ahead[0] = (Ahead){.run = products.b.data + products.b.point,
+                                      .length = products.depth * products.b.row,
+                                      .stride = products.b.point,
+                                      .runs = POINTS};
+      } else {
+        transform_panel(job, group, panel, row, products.depth, products.b, products.b.data + products.b.floats);
+        bool is_last = row + depth >= job->sources;
+        if (!is_last || panel + 1 < end_panel)
+          products.ahead[1] = weights_ahead(job, group, panel + is_last, is_last ? 0 : row + depth);
+      }
+      multiply_points(&products);
     }
-    Patch patch = {first_tile, tiles, group * job->targets + panel * job->panel, columns};
-    if (!recover_results(&job->tiles, room.results, job->of->bias, patch, &job->of->target)) *job->is_flawed = true;
+    if (!recover_results(tiles, products.c, job->of->bias, results, &job->of->target)) *job->is_flawed = true;
   }
 }
 
@@ -162,15 +178,14 @@ bool winograd(Call *call, const Convolution *of) {
   job.panels = divide_up(job.targets, job.panel);
   Size weight_vectors = w->groups * job.sources * divide_up(job.targets, LANES);
   Size cycles = job.tiles.count * (POINTS / 2 * weight_vectors + 10 * (of->source.channels + of->target.channels));
-  // Weights that do not stay in the cache are fetched again for each task, which more tiles must repay.
-  bool are_weights_large = job.sources * job.targets > ROOM;
-  Size limit = are_weights_large ? 2 * STRIPS
-                                 : least(most(ROOM / 2 / (job.sources + job.panel) / STRIPS, 1) * STRIPS, MOST_TILES);
+  Size unit = 2 * strip_for(job.panel);
+  Size fitting = most(ROOM / 2 / (job.sources + job.panel) / unit, 1) * unit;
+  Size limit = !are_weights_large(&job) ? least(fitting, 48) : job.sources * job.targets > 128 * 128 ? 72 : 48;
   job.tiles_in_a_task = even_block(job.tiles.count, limit, strip_for(job.panel));
   Size blocks = divide_up(job.tiles.count, job.tiles_in_a_task);
-  if (blocks > 2 || !are_weights_large) {
-    job.shared = points_for(NULL, job.sources, job.panel);
-    job.shared.data = take_scratch(call, w->groups * job.panels * floats_of(job.shared));
+  if (blocks > 2 || job.sources * job.targets <= ROOM) {
+    job.shared = by_points(NULL, job.sources, job.panel);
+    job.shared.data = take_scratch(call, w->groups * job.panels * job.shared.floats);
     Size count = w->groups * job.panels * divide_up(job.sources, WEIGHT_ROWS);
     run_tasks(call, share_weights, &job, count, 150 * weight_vectors, WEIGHT_ROWS * taps_of(w) * job.panel);
   }
@@ -179,7 +194,8 @@ bool winograd(Call *call, const Convolution *of) {
   for (job.shares = 1;
        job.shares < job.panels && blocks * job.shares % threads != 0 && blocks * job.shares < 6 * threads;)
     job.shares++;
-  run_tasks(call, convolve_tiles, &job, blocks * job.shares, cycles, room_for(&job, NULL).floats);
+  Points room[3];
+  run_tasks(call, convolve_tiles, &job, blocks * job.shares, cycles, room_for(&job, &room[0], &room[1], &room[2]));
   if (job.shared.data) give_back(call, job.shared.data);
   return !is_flawed;
 }
@@ -194,7 +210,7 @@ typedef struct {
   Size columns;
   Size parts;
   Size tiles_at_once;
-  /** [parts, groups, (source, tap), target] */
+  /** [parts, groups, (source, tap), target], if there are several. */
   float *partial;
   _Atomic bool *is_flawed;
 } GradientJob;
@@ -210,23 +226,45 @@ static void correlate_tiles(const void *context, Size index, float *scratch) {
   Size part = index / across / down / groups;
   Size rows = least(job->rows, job->sources - row);
   Size columns = least(job->columns, job->targets - column);
-  Points windows = points_for(scratch, job->tiles_at_once, job->rows);
-  Points upstream = points_for(windows.data + floats_of(windows), job->tiles_at_once, job->columns);
-  Points sums = points_for(upstream.data + floats_of(upstream), job->rows, job->columns);
+  PointProducts products = {.height = rows, .width = columns};
+  products.a = by_squares(scratch, job->tiles_at_once, job->rows);
+  products.b = by_squares(products.a.data + products.a.floats, job->tiles_at_once, job->columns);
+  products.c = by_points(products.b.data + products.b.floats, job->rows, job->columns);
 
-  Size first = job->tiles.count * part / job->parts;
-  Size end = job->tiles.count * (part + 1) / job->parts;
+  const Tiles *tiles = &job->tiles;
+  Size first = tiles->count * part / job->parts;
+  Size end = tiles->count * (part + 1) / job->parts;
   Size step = even_block(end - first, job->tiles_at_once, 1);
   for (Size tile = first; tile < end; tile += step) {
-    Size tiles = least(step, end - tile);
-    transform_windows(&job->tiles, &job->of->images, (Patch){tile, tiles, group * job->sources + row, rows}, windows);
-    transform_results(&job->tiles, &job->of->upstream, (Patch){tile, tiles, group * job->targets + column, columns},
-                      upstream);
-    multiply_points(windows, true, upstream, sums, rows, tiles, columns, tile > first);
+    products.depth = least(step, end - tile);
+    products.accumulates = tile > first;
+    Patch windows = {tile, products.depth, group * job->sources + row, rows};
+    Patch results = {tile, products.depth, group * job->targets + column, columns};
+    transform_windows(tiles, &job->of->images, windows, products.a);
+    transform_results(tiles, &job->of->upstream, results, products.b);
+    windows.first_tile = results.first_tile = tile + products.depth;
+    windows.tiles = results.tiles = least(step, tiles->count - windows.first_tile);
+    products.ahead[0] = rows_under(tiles, &job->of->images, windows, tiles->top, SIDE);
+    products.ahead[1] = rows_under(tiles, &job->of->upstream, results, 0, tiles->step);
+    multiply_points_across(&products);
   }
+
   Size taps = taps_of(&job->of->window);
-  float *to = job->partial + ((part * groups + group) * job->sources + row) * taps * job->targets + column;
-  if (!recover_weights(job->tiles.kernel, sums, rows, columns, to, job->targets)) *job->is_flawed = true;
+  bool is_finite = true;
+  if (job->partial) {
+    float *to = job->partial + ((part * groups + group) * job->sources + row) * taps * job->targets + column;
+    is_finite = recover_weights(tiles->kernel, products.c, rows, columns, to, job->targets);
+  }
+  // Otherwise straight to the gradient, a vector of target channels at a time.
+  for (Size at = 0; at < columns && !job->partial; at += LANES) {
+    float *plain = products.c.data + products.c.floats;
+    Points some = products.c;
+    some.data = point_zero(some, 0, at);
+    is_finite &= recover_weights(tiles->kernel, some, rows, least(LANES, columns - at), plain, LANES);
+    float *to = job->of->gradient + ((group * job->targets + column + at) * job->sources + row) * taps;
+    transpose_floats(to, job->sources * taps, plain, LANES, rows * taps, least(LANES, columns - at));
+  }
+  if (!is_finite) *job->is_flawed = true;
 }
 
 bool winograd_weight_gradient(Call *call, const WeightGradient *of) {
@@ -239,18 +277,19 @@ bool winograd_weight_gradient(Call *call, const WeightGradient *of) {
                      .is_flawed = &is_flawed};
   job.columns = even_block(job.targets, 64, LANES);
   job.rows = even_block(job.sources, ROOM > 2048 ? 64 : 32, LANES);
-  job.tiles_at_once = job.rows + job.columns <= 48 ? 48 : 24;
+  job.tiles_at_once = job.rows + job.columns <= 48 ? 2 * TILES_TO_SUM : TILES_TO_SUM;
   Size blocks = w->groups * divide_up(job.sources, job.rows) * divide_up(job.targets, job.columns);
   for (job.parts = 1; blocks * job.parts < 32 && job.tiles.count / job.parts >= 256;) job.parts *= 2;
   if (blocks * job.parts % 2 == 1 && job.tiles.count >= 32) job.parts *= 2;
   Size floats = w->groups * job.sources * taps_of(w) * job.targets;
-  job.partial = take_scratch(call, job.parts * floats);
+  if (job.parts > 1) job.partial = take_scratch(call, job.parts * floats);
   Size cycles = job.tiles.count * (POINTS / 2 * w->groups * job.sources * divide_up(job.targets, LANES) +
                                    10 * (w->image_channels + w->result_channels));
-  Size room = floats_of(points_for(NULL, job.tiles_at_once, job.rows)) +
-              floats_of(points_for(NULL, job.tiles_at_once, job.columns)) +
-              floats_of(points_for(NULL, job.rows, job.columns));
+  Size room = by_squares(NULL, job.tiles_at_once, job.rows).floats +
+              by_squares(NULL, job.tiles_at_once, job.columns).floats + by_points(NULL, job.rows, job.columns).floats +
+              job.rows * taps_of(w) * LANES;
   run_tasks(call, correlate_tiles, &job, blocks * job.parts, cycles, room);
+  if (!job.partial) return !is_flawed;
   Matrices gradient = gradient_matrices(of);
   finish_parts(call, &gradient, job.partial, job.parts, NULL);
   give_back(call, job.partial);

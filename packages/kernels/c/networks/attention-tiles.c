@@ -74,7 +74,7 @@ void multiply_plainly(float *c, Size c_row, const float *a, Size a_row, Size a_s
   list_multiples(a_steps, depth, a_step);
   list_multiples(c_rows, height, c_row);
   multiply_block(&(Block){height, width, depth, a, a_rows, a_steps, b, panel_for(width), panel_for(width), b_row, c,
-                          c_rows, accumulates, NULL, false});
+                          c_rows, accumulates, NULL, false, NULL});
 }
 
 void copy_rows(float *to, Size pitch, const Heads *from, Size head, Size first, Size rows, Size width) {

@@ -75,7 +75,7 @@ static void multiply_rows(const Job *job, float *c, const float *a, Size rows, S
   Size step = even_block(depth, DEPTH, 1);
   for (Size k = 0; k < depth; k += step)
     multiply_block(&(Block){rows, width, least(step, depth - k), a + k, a_rows, job->counting, b + k * width,
-                            panel_for(width), panel_for(width), width, c, c_rows, k > 0, NULL, false});
+                            panel_for(width), panel_for(width), width, c, c_rows, k > 0, NULL, false, NULL});
 }
 
 static void advance_units(const void *context, Size index, float *scratch) {

@@ -5,30 +5,20 @@ INLINE void multiply_tile(const Block *block, Size row, Size column, const float
                           bool has_pairs) {
   Size height = block->height - row;
   const float *a[8];
-  Floats sums[8][PANEL_VECTORS];
-  UNROLLED for (int i = 0; i < rows; i++) {
-    a[i] = block->a + block->a_rows[row + least(i, height - 1)];
-    UNROLLED for (int j = 0; j < vectors; j++) sums[i][j] = splat(0);
-  }
-  if (block->depth >= 64) {
+  UNROLLED for (int i = 0; i < rows; i++) a[i] = block->a + block->a_rows[row + least(i, height - 1)];
+  if (block->depth >= 64 && !block->accumulates) {
     UNROLLED for (int i = 0; i < rows; i++) {
       const float *c = block->c + block->c_rows[row + least(i, height - 1)] + column;
-      UNROLLED for (int j = 0; j < vectors * LANES; j += 16) __builtin_prefetch(c + j, 1, 2);
+      UNROLLED for (int j = 0; j < vectors * LANES; j += LINE) __builtin_prefetch(c + j, 1, 2);
     }
   }
+  Sums sums;
+  clear_sums(sums, rows, vectors);
   Size b_step = block->b_step;
   const Size *end = block->a_steps + block->depth;
-#pragma GCC unroll 2
-  for (const Size *step = block->a_steps; step < end; step++, b += b_step) {
-    Size offset = *step;
-    Floats columns[PANEL_VECTORS];
-    UNROLLED for (int j = 0; j < vectors; j++) columns[j] = load(b + j * LANES);
-    UNROLLED for (int i = 0; i < rows; i++) {
-      Floats x = has_pairs ? (Floats)(((const uint32_t *)a[i])[offset] + (Words){0}) : splat(a[i][offset]);
-      UNROLLED for (int j = 0; j < vectors; j++) sums[i][j] =
-          has_pairs ? multiply_add_pairs(x, columns[j], sums[i][j]) : multiply_add(x, columns[j], sums[i][j]);
-    }
-  }
+#pragma GCC unroll 4
+  for (const Size *step = block->a_steps; step < end; step++, b += b_step)
+    add_products(sums, rows, vectors, a, *step, b, LANES, has_pairs);
 
   Size last = block->width - column - (vectors - 1) * LANES;
   const float *bias = block->bias;
@@ -79,6 +69,7 @@ void multiply_block(const Block *block) {
     const float *b = block->b;
     for (Size column = 0; column < block->width; column += block->panel, b += block->b_panels) {
       Size columns = least(block->panel, block->width - column);
+      for (int at = 0; at < 2 && block->ahead; at++) fetch(block->ahead + at);
       TILES[(columns - 1) / LANES][(rows - 1) / 2](block, row, column, b);
     }
   }

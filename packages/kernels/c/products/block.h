@@ -1,12 +1,10 @@
-// The one micro-kernel, under every product, convolution, attention and recurrence.
+// Products of operands that are in the cache, and the copies that put them there.
 #pragma once
-#include "../core/vector.h"
-
-/** A tile of the result stays in registers: six rows of PANEL columns, or eight rows of fewer. */
-enum { PANEL_VECTORS = REGISTERS / 8, PANEL = PANEL_VECTORS * LANES, STRIPS = 24 };
+#include "../core/ahead.h"
+#include "tile.h"
 
 /**
- * c(i, j) = Σ a(i, k) b(k, j), for operands that are in the cache, where
+ * c(i, j) = Σ a(i, k) b(k, j), where
  *
  *     a(i, k) = a[a_rows[i] + a_steps[k]]
  *     b(k, j) = b[j / panel * b_panels + k * b_step + j % panel]
@@ -32,19 +30,11 @@ typedef struct {
   const float *bias;
   /** Whether each element of a and b is a pair of bfloat16s. */
   bool has_pairs;
+  /** Two, or NULL. */
+  Ahead *ahead;
 } Block;
 
 void multiply_block(const Block *block);
-
-/** The width of equal panels for so many columns. */
-INLINE Size panel_for(Size width) {
-  return even_block(width, PANEL, LANES);
-}
-
-/** How many rows go through the registers at a time. STRIPS is a multiple of both. */
-INLINE Size strip_for(Size panel) {
-  return panel == PANEL ? 6 : 8;
-}
 
 /** offsets[at] = at * stride */
 INLINE void list_multiples(Size *offsets, Size count, Size stride) {

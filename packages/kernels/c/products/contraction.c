@@ -8,9 +8,9 @@
 enum {
   MOST_DEPTH = CACHE_FLOATS / 512,
   MOST_WIDTH = 1024,
+  /** A side that is no longer leaves a product bound by memory. */
+  SHORT = 128,
   PACKED_FLOATS = CACHE_FLOATS / 2,
-  /** Rows whose offsets are listed, or that are packed, at a time. */
-  BAND = 2 * STRIPS,
 };
 
 typedef struct {
@@ -19,34 +19,20 @@ typedef struct {
   Size height;
   Size width;
   Size depth;
-  /** A deep product with a small result is summed in parts, which go here: [parts, stack, height, width]. */
+  /** A deep product with a small result is summed in parts. Those, or a result to transpose, are finished later. */
+  bool has_parts;
   Size parts;
-  float *partial;
+  /** c, or its parts in one stack. */
+  Matrices sums;
   Size part_depth;
   Size block_height;
   Size block_width;
   Size block_depth;
   Size panel;
   bool packs_a;
+  /** If it can run inside the tasks. */
+  const Follower *follower;
 } Job;
-
-/** Rows that lie side by side, each of whose steps is in another line of the cache, become [strip][depth][rows]. */
-static void pack_strips(float *to, Size strip, Size depth_room, const float *from, const Size *steps, Size depth,
-                        Size height) {
-  for (Size k = 0; k < depth; k++) {
-    const float *row = from + steps[k];
-    const float *ahead = from + steps[least(k + 8, depth - 1)];
-    for (Size i = 0; i < height + 15; i += 16) __builtin_prefetch(ahead + i);
-    float *into = to + k * strip;
-    Size i = 0;
-    if (strip == 6) {
-      for (; i + 6 <= height; i += 6) memcpy(into + i * depth_room, row + i, 6 * sizeof(float));
-    } else {
-      for (; i + 8 <= height; i += 8) memcpy(into + i * depth_room, row + i, 8 * sizeof(float));
-    }
-    for (Size rest = i; rest < height; rest++) into[i * depth_room + rest - i] = row[rest];
-  }
-}
 
 /** Merges the second half of [depth, width] into the first, as pairs of bfloat16s. */
 static void pair_halves(float *to, const float *from, Size depth, Size width) {
@@ -59,7 +45,7 @@ static void pair_halves(float *to, const float *from, Size depth, Size width) {
 }
 
 typedef struct {
-  Size b_columns[MOST_WIDTH];
+  _Alignas(64) Size b_columns[MOST_WIDTH];
   Size b_steps[MOST_DEPTH];
   Size a_steps[MOST_DEPTH];
   Size packed_steps[MOST_DEPTH];
@@ -72,12 +58,9 @@ static void pack_band(const Job *job, Block *block, Tables *tables, Size depth, 
   Size room = job->block_depth;
   bool is_by_rows = depth == 1 || tables->a_steps[1] == tables->a_steps[0] + 1;
   if (job->packs_a) {
-    Size strip = strip_for(job->panel);
-    pack_strips(packed, strip, room, block->a + tables->a_rows[0], tables->a_steps, depth, block->height);
-    for (Size i = 0; i < block->height; i += strip) {
-      if (job->of.in_bfloat16) pair_halves(packed + i * room, packed + i * room, depth, strip);
-      for (Size at = 0; at < strip; at++) tables->a_rows[i + at] = i * room + at;
-    }
+    pack_panel(packed, BAND, block->a, tables->a_steps, depth, tables->a_rows, block->height);
+    if (job->of.in_bfloat16) pair_halves(packed, packed, depth, BAND);
+    list_multiples(tables->a_rows, block->height, 1);
   } else {
     for (Size i = 0; i < block->height; i++) {
       const float *row = block->a + tables->a_rows[i];
@@ -91,74 +74,139 @@ static void pack_band(const Job *job, Block *block, Tables *tables, Size depth, 
   block->a_steps = tables->packed_steps;
 }
 
-static void multiply_task(const void *context, Size index, float *scratch) {
-  const Job *job = context;
-  const Contraction *of = &job->of;
+static bool is_run(const Axes *axes) {
+  return axes->rank == 1 && (axes->strides[0] == 1 || axes->sizes[0] == 1);
+}
+
+/** A task's part of the product. */
+typedef struct {
+  Size matrix;
+  Size part;
+  Size column;
+  Size width;
+  Size first_row;
+  Size end_row;
+  Size first_step;
+  Size end_step;
+} Piece;
+
+static Piece piece_of(const Job *job, Size index) {
   Size across = divide_up(job->width, job->block_width);
   Size down = divide_up(job->height, job->block_height);
   // The groups of a convolution share lines of the cache, so they follow one another.
-  Size column = index % across * job->block_width;
-  Size matrix = index / across % job->stack;
-  Size first_row = index / across / job->stack % down * job->block_height;
-  Size part = index / across / job->stack / down;
-  Size end_row = least(first_row + job->block_height, job->height);
-  Size first_step = part * job->part_depth;
-  Size end_step = least(first_step + job->part_depth, job->depth);
+  Piece piece = {.matrix = index / across % job->stack, .part = index / across / job->stack / down};
+  piece.column = index % across * job->block_width;
+  piece.width = least(job->block_width, job->width - piece.column);
+  piece.first_row = index / across / job->stack % down * job->block_height;
+  piece.end_row = least(piece.first_row + job->block_height, job->height);
+  piece.first_step = piece.part * job->part_depth;
+  piece.end_step = least(piece.first_step + job->part_depth, job->depth);
+  return piece;
+}
 
+/** Whether the matrices' entries along one side follow one another in memory. */
+static bool is_dense(const Axes *along, const Axes *across) {
+  return along->rank == 1 && is_run(across) && along->strides[0] == across->sizes[0];
+}
+
+/**
+ * A product with one long side and two short ones is bound by memory, and gains from fetching what comes next along
+ * that side. Any other loses by it, since the fetches hold up those of b.
+ */
+static bool look_ahead(const Job *job, const Block *block, const float *a, const float *b, Size row, Size step,
+                       Ahead *ahead) {
+  const Contraction *of = &job->of;
+  Size tiles = divide_up(block->height, strip_for(block->panel)) * divide_up(block->width, block->panel);
+  ahead[0] = ahead[1] = (Ahead){0};
+  if (job->depth <= SHORT && is_dense(&of->a.rows, &of->a.columns)) {
+    ahead[0] = paced((Ahead){.run = a + (row + BAND) * job->depth, .length = BAND * job->depth, .runs = 1}, tiles);
+  } else if (job->height <= SHORT && job->width <= SHORT) {
+    Size next = step + job->block_depth;
+    // Each band fetches its share.
+    Size first = next + job->block_depth * row / job->height;
+    Size steps = next + job->block_depth * (row + block->height) / job->height - first;
+    if (is_dense(&of->a.columns, &of->a.rows))
+      ahead[0] = paced((Ahead){.run = a + first * job->height, .length = steps * job->height, .runs = 1}, tiles);
+    if (is_dense(&of->b.rows, &of->b.columns))
+      ahead[1] = paced((Ahead){.run = b + first * job->width, .length = steps * job->width, .runs = 1}, tiles);
+  }
+  return ahead[0].runs + ahead[1].runs > 0;
+}
+
+static void multiply_task(const void *context, Size index, float *scratch) {
+  const Job *job = context;
+  const Contraction *of = &job->of;
+  Piece piece = piece_of(job, index);
   Tables *tables = (Tables *)scratch;
   float *packed_b = (float *)(tables + 1);
   float *packed_a = packed_b + job->block_depth * job->block_width;
-  const float *a = of->a.data + offset_at(&of->a.stack, matrix);
-  const float *b = of->b.data + offset_at(&of->b.stack, matrix);
-  Axes partial_rows = one_axis(job->height, job->width);
+  const float *a = of->a.data + offset_at(&of->a.stack, piece.matrix);
+  const float *b = of->b.data + offset_at(&of->b.stack, piece.matrix);
   Block block = {
-      .width = least(job->block_width, job->width - column),
+      .width = piece.width,
       .a_rows = tables->a_rows,
       .b = packed_b,
       .panel = job->panel,
       .b_panels = job->panel * job->block_depth,
       .b_step = job->panel,
-      .c = column + (job->partial ? job->partial + (part * job->stack + matrix) * job->height * job->width
-                                  : of->c.data + offset_at(&of->c.stack, matrix)),
+      .c = job->sums.data + offset_at(&job->sums.stack, piece.part * job->stack + piece.matrix) + piece.column,
       .c_rows = tables->c_rows,
-      .bias = of->bias && !job->partial ? of->bias + matrix * job->width + column : NULL,
+      .bias = of->bias && !job->has_parts ? of->bias + piece.matrix * job->width + piece.column : NULL,
       .has_pairs = of->in_bfloat16,
   };
-  list_offsets(&of->b.columns, column, block.width, tables->b_columns);
+  list_offsets(&of->b.columns, piece.column, block.width, tables->b_columns);
   bool copies_a = job->packs_a || of->in_bfloat16;
-  if (copies_a) list_multiples(tables->packed_steps, job->block_depth, job->packs_a ? strip_for(job->panel) : 1);
+  if (copies_a) list_multiples(tables->packed_steps, job->block_depth, job->packs_a ? BAND : 1);
 
   // At least once, since a sum of no terms must be written too.
-  for (Size step = first_step; step == first_step || step < end_step; step += job->block_depth) {
-    Size depth = least(job->block_depth, end_step - step);
+  for (Size step = piece.first_step; step == piece.first_step || step < piece.end_step; step += job->block_depth) {
+    Size depth = least(job->block_depth, piece.end_step - step);
     list_offsets(&of->a.columns, step, depth, tables->a_steps);
     list_offsets(&of->b.rows, step, depth, tables->b_steps);
     pack_panels(packed_b, job->panel, job->block_depth, b, tables->b_steps, depth, tables->b_columns, block.width);
     for (Size first = 0; first < block.width && of->in_bfloat16; first += job->panel)
       pair_halves(packed_b + first * job->block_depth, packed_b + first * job->block_depth, depth, job->panel);
     block.depth = of->in_bfloat16 ? divide_up(depth, 2) : depth;
-    block.accumulates = step > first_step;
-    for (Size row = first_row; row < end_row; row += BAND) {
-      block.height = least(BAND, end_row - row);
+    block.accumulates = step > piece.first_step;
+    for (Size row = piece.first_row; row < piece.end_row; row += BAND) {
+      block.height = least(BAND, piece.end_row - row);
       block.a = a;
       block.a_steps = tables->a_steps;
       list_offsets(&of->a.rows, row, block.height, tables->a_rows);
-      list_offsets(job->partial ? &partial_rows : &of->c.rows, row, block.height, tables->c_rows);
+      list_offsets(&job->sums.rows, row, block.height, tables->c_rows);
       if (copies_a) pack_band(job, &block, tables, depth, packed_a);
+      Ahead ahead[2];
+      block.ahead = look_ahead(job, &block, a, b, row, step, ahead) ? ahead : NULL;
       multiply_block(&block);
+      if (job->follower && step + depth >= piece.end_step)
+        job->follower->run(job->follower->context, row, block.height, piece.column, piece.width,
+                           packed_a + job->block_depth * BAND);
     }
   }
 }
 
-static bool is_run(const Axes *axes) {
-  return axes->rank == 1 && (axes->strides[0] == 1 || axes->sizes[0] == 1);
+/** Merges axes that continue one another. */
+static void simplify(Axes *axes) {
+  int rank = 0;
+  for (int axis = 0; axis < axes->rank; axis++) {
+    Size size = axes->sizes[axis];
+    if (size == 1) continue;
+    bool continues = rank > 0 && axes->strides[rank - 1] == size * axes->strides[axis];
+    axes->sizes[rank - continues] = continues ? axes->sizes[rank - 1] * size : size;
+    axes->strides[rank - continues] = axes->strides[axis];
+    rank += !continues;
+  }
+  if (rank == 0)
+    *axes = one_axis(1, 1);
+  else
+    axes->rank = rank;
 }
 
 static Size parts_for(const Job *job) {
   Size result = job->stack * job->height * job->width;
   Size parts = 1;
   // Halving the depth must save more packing than it adds to the final sum.
-  while (parts < 64 && job->depth / parts >= most(512, 2 * least(job->height, job->width)) &&
+  while (parts < 64 && job->depth / parts >= most(512, 8 * least(job->height, job->width)) &&
          2 * parts * result <= 1 << 20)
     parts *= 2;
   return parts;
@@ -167,11 +215,14 @@ static Size parts_for(const Job *job) {
 /** Divides the result until there are enough tasks, where that adds the least packing. */
 static void choose_blocks(Job *job, int threads) {
   job->panel = panel_for(job->width);
-  job->block_depth = even_block(job->part_depth, MOST_DEPTH, 2);
+  // If a is read across its rows, or is as large as all else, what a task touches between two uses must be little.
+  bool is_stream =
+      job->height <= SHORT && job->width <= SHORT && !is_run(&job->of.a.columns) && job->depth > MOST_DEPTH;
+  job->block_depth = even_block(job->part_depth, is_stream ? 64 : job->packs_a ? 256 : MOST_DEPTH, 2);
   Size widest = least(PACKED_FLOATS / job->block_depth, MOST_WIDTH) / job->panel * job->panel;
   Size across = divide_up(job->width, widest);
   Size down = 1;
-  Size strip = strip_for(job->panel);
+  Size strip = job->follower && job->follower->needs_whole_bands ? BAND : strip_for(job->panel);
   // A shallow product is bound by memory, and its b is soon packed.
   Size ample_height = job->block_depth * least(job->width, widest) <= 8192 ? 240 : 960;
   for (;;) {
@@ -192,27 +243,41 @@ static void choose_blocks(Job *job, int threads) {
   }
 }
 
-void contract(Call *call, const Contraction *of) {
+bool contract(Call *call, const Contraction *of) {
   Job job = {.of = *of,
              .stack = count_of(&of->c.stack),
              .height = count_of(&of->c.rows),
              .width = count_of(&of->c.columns),
              .depth = count_of(&of->a.columns)};
-  if (job.stack * job.height * job.width == 0) return;
+  if (job.stack * job.height * job.width == 0) return true;
+  Matrices *all[] = {&job.of.a, &job.of.b, &job.of.c};
+  for (int at = 0; at < 3; at++) {
+    simplify(&all[at]->rows);
+    simplify(&all[at]->columns);
+  }
+  of = &job.of;
   job.part_depth = most(divide_up(job.depth, parts_for(&job)), 1);
   job.parts = most(divide_up(job.depth, job.part_depth), 1);
-  Size result = job.stack * job.height * job.width;
-  if (job.parts > 1 || !is_run(&of->c.columns)) job.partial = take_scratch(call, job.parts * result);
+  job.has_parts = job.parts > 1 || !is_run(&of->c.columns);
+  job.sums = of->c;
+  job.follower = job.has_parts ? NULL : of->follower;
+  if (job.has_parts) {
+    Size each = job.height * job.width;
+    job.sums = (Matrices){take_scratch(call, job.parts * job.stack * each), one_axis(job.parts * job.stack, each),
+                          one_axis(job.height, job.width), one_axis(job.width, 1)};
+  }
   Size cycles = job.stack * (job.height + 16) * divide_up(job.width, LANES) * (job.depth / 2 + 4);
+  bool is_small = job.height <= SHORT && job.width <= SHORT;
+  job.packs_a = is_run(&of->a.rows) && !is_run(&of->a.columns) && ((job.width > PANEL && !is_small) || of->in_bfloat16);
   choose_blocks(&job, threads_for(call, cycles));
-  job.packs_a = is_run(&of->a.rows) && !is_run(&of->a.columns) && (job.block_width > job.panel || of->in_bfloat16);
-
   Size tasks = job.parts * job.stack * divide_up(job.width, job.block_width) * divide_up(job.height, job.block_height);
   run_tasks(call, multiply_task, &job, tasks, cycles,
-            sizeof(Tables) / sizeof(float) + job.block_depth * (job.block_width + BAND));
-  if (!job.partial) return;
-  finish_parts(call, &of->c, job.partial, job.parts, of->bias);
-  give_back(call, job.partial);
+            sizeof(Tables) / sizeof(float) + job.block_depth * (job.block_width + BAND) +
+                (job.follower ? job.follower->room_floats : 0));
+  if (!job.has_parts) return true;
+  finish_parts(call, &of->c, job.sums.data, job.parts, of->bias);
+  give_back(call, job.sums.data);
+  return false;
 }
 
 typedef struct {
@@ -223,34 +288,39 @@ typedef struct {
   Size height;
   Size width;
   Size part_floats;
+  Size rows_in_a_task;
 } Finish;
-
-enum { FINISHED_ROWS = 32 };
 
 static void finish_rows(const void *context, Size index, float *scratch) {
   const Finish *job = context;
   const Matrices *c = job->c;
-  Size down = divide_up(job->height, FINISHED_ROWS);
+  Size down = divide_up(job->height, job->rows_in_a_task);
   Size matrix = index / down;
-  Size row = index % down * FINISHED_ROWS;
-  Size height = least(FINISHED_ROWS, job->height - row);
+  Size row = index % down * job->rows_in_a_task;
+  Size height = least(job->rows_in_a_task, job->height - row);
   float *sums = job->parts + (matrix * job->height + row) * job->width;
   for (Size part = 1; part < job->part_count; part++)
     add_floats(sums, sums + part * job->part_floats, height * job->width);
-  for (Size i = 0; i < height && job->bias; i++)
-    add_floats(sums + i * job->width, job->bias + matrix * job->width, job->width);
   float *to = c->data + offset_at(&c->stack, matrix);
-  if (!is_run(&c->columns)) {
+  if (is_run(&c->columns)) {
+    for (Size i = 0; i < height; i++) {
+      float *into = to + offset_at(&c->rows, row + i);
+      copy_floats(into, sums + i * job->width, job->width);
+      if (job->bias) add_floats(into, job->bias + matrix * job->width, job->width);
+    }
+  } else {
     transpose_floats(to + row, c->columns.strides[0], sums, job->width, height, job->width);
-    return;
+    for (Size j = 0; j < job->width && job->bias; j++)
+      add_floats(to + row + j * c->columns.strides[0], job->bias + matrix * job->height + row, height);
   }
-  for (Size i = 0; i < height; i++) copy_floats(to + offset_at(&c->rows, row + i), sums + i * job->width, job->width);
 }
 
 void finish_parts(Call *call, const Matrices *c, float *parts, Size part_count, const float *bias) {
-  Finish job = {c, parts, part_count, bias, count_of(&c->rows), count_of(&c->columns), 0};
+  Finish job = {c, parts, part_count, bias, count_of(&c->rows), count_of(&c->columns), 0, 0};
+  // Transposed, a task's rows are the runs that it writes.
+  job.rows_in_a_task = is_run(&c->columns) ? divide_up(4096, job.width) : even_block(job.height / 2 + 1, 128, LANES);
   Size stack = count_of(&c->stack);
   job.part_floats = stack * job.height * job.width;
-  run_tasks(call, finish_rows, &job, stack * divide_up(job.height, FINISHED_ROWS),
+  run_tasks(call, finish_rows, &job, stack * divide_up(job.height, job.rows_in_a_task),
             job.part_floats * (part_count + 2) / 4, 0);
 }

@@ -9,10 +9,13 @@ static bool is_run(const Size *offsets, Size count) {
 
 /** Up to LANES columns. Steps that lie within a vector of one another come from one transpose. */
 static void pack_across(float *to, Size step, const float *from, const Size *steps, Size depth, const Size *columns,
-                        Size width) {
+                        Size width, bool is_dense) {
   for (Size k = 0; k < depth;) {
-    Size count = 1;
-    while (k + count < depth && steps[k + count] > steps[k + count - 1] && steps[k + count] - steps[k] < LANES) count++;
+    // The usual case, as in a transposed matrix.
+    Size count = k + LANES <= depth && is_dense ? LANES : 1;
+    while (count < LANES && k + count < depth && steps[k + count] > steps[k + count - 1] &&
+           steps[k + count] - steps[k] < LANES)
+      count++;
     Size span = steps[k + count - 1] - steps[k] + 1;
     Floats square[LANES];
     const float *first = from + steps[k];
@@ -36,19 +39,30 @@ static void pack_across(float *to, Size step, const float *from, const Size *ste
 void pack_panels(float *to, Size panel, Size depth_room, const float *from, const Size *steps, Size depth,
                  const Size *columns, Size width) {
   if (!is_run(columns, width)) {
+    bool is_dense = is_run(steps, depth);
     for (Size j = 0; j < width; j += LANES)
-      pack_across(to + j / panel * panel * depth_room + j % panel, panel, from, steps, depth, columns + j, width - j);
+      pack_across(to + j / panel * panel * depth_room + j % panel, panel, from, steps, depth, columns + j, width - j,
+                  is_dense);
     return;
   }
+  Size rows_ahead = 2 + 512 / width;
   for (Size k = 0; k < depth; k++) {
     const float *row = from + steps[k] + columns[0];
-    const float *ahead = from + steps[least(k + 4, depth - 1)] + columns[0];
-    for (Size first = 0; first < width; first += panel) {
-      float *into = to + first * depth_room + k * panel;
-      for (Size j = first; j < least(first + panel, width); j += LANES, into += LANES) {
-        __builtin_prefetch(ahead + j);
-        store(into, load_first(row + j, width - j));
+    const float *ahead = from + steps[least(k + rows_ahead, depth - 1)] + columns[0];
+    float *into = to + k * panel;
+    Size first = 0;
+    for (; panel == PANEL && first + PANEL <= width; first += PANEL, into += PANEL * depth_room) {
+      UNROLLED for (int j = 0; j < PANEL; j += LINE) __builtin_prefetch(ahead + first + j);
+      UNROLLED for (int j = 0; j < PANEL; j += LANES) store(into + j, load(row + first + j));
+    }
+    for (; first < width; first += panel, into += panel * depth_room) {
+      Size count = least(panel, width - first);
+      Size j = 0;
+      for (; j + LANES <= count; j += LANES) {
+        __builtin_prefetch(ahead + first + j);
+        store(into + j, load(row + first + j));
       }
+      if (j < count) store(into + j, load_first(row + first + j, count - j));
     }
   }
 }

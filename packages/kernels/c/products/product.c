@@ -1,10 +1,34 @@
-// Views [..., rows, depth] times [..., depth, columns], plus perhaps a bias [columns].
+// Views [..., rows, depth] times [..., depth, columns], plus perhaps a bias [columns], and an epilogue.
 #include "../core/kernels.h"
-#include "contraction.h"
+#include "epilogue.h"
 
 static Matrices matrices_of(float *data, const Axes *axes) {
   int stack = axes->rank - 2;
   return (Matrices){data, some_axes(axes, 0, stack), some_axes(axes, stack, 1), some_axes(axes, stack + 1, 1)};
+}
+
+static Matrices transposed(Matrices of) {
+  return (Matrices){of.data, of.stack, of.columns, of.rows};
+}
+
+/** Rough cycles for a b: its multiply-adds in whole vectors, and the copies of its operands. */
+static double cost_of(const Matrices *a, const Matrices *b) {
+  double height = a->rows.sizes[0];
+  double width = b->columns.sizes[0];
+  Size vectors = divide_up(width, LANES);
+  double packing = width * (b->columns.strides[0] == 1 ? 0.25 : 0.6) + (a->columns.strides[0] == 1 ? 0 : 0.5 * height);
+  return a->columns.sizes[0] * (height * vectors * (vectors == 1 ? 0.7 : 0.55) + packing);
+}
+
+enum { LATE_COLUMNS = 512 };
+
+static void follow_late(const void *context, Size index, float *room) {
+  const Contraction *job = context;
+  Size width = job->c.columns.sizes[0];
+  Size row = index / divide_up(width, LATE_COLUMNS) * BAND;
+  Size column = index % divide_up(width, LATE_COLUMNS) * LATE_COLUMNS;
+  job->follower->run(job->follower->context, row, least(BAND, job->c.rows.sizes[0] - row), column,
+                     least(LATE_COLUMNS, width - column), room);
 }
 
 void product(Call *call) {
@@ -20,6 +44,23 @@ void product(Call *call) {
   data = take_view(call, take_tensor(call), FLOAT32, &b);
   job.b = matrices_of(data, &b);
   job.bias = take_optional(call, FLOAT32, count_of(&job.a.stack) * c.sizes[last]);
-  job.c = matrices_of(take_output(call, FLOAT32, count_of(&c)), &c);
-  contract(call, &job);
+  Epilogue epilogue;
+  Follower follower;
+  if (take_flag(call)) {
+    job.c = matrices_of(take_epilogue(call, &epilogue, &c), &c);
+    follower = follower_of(&epilogue);
+    job.follower = &follower;
+  } else {
+    job.c = matrices_of(take_output(call, FLOAT32, count_of(&c)), &c);
+  }
+  // (bᵀ aᵀ)ᵀ reads a layer's weights where they lie, which pays for a small batch.
+  Contraction turned = {transposed(job.b), transposed(job.a), transposed(job.c), job.bias, job.in_bfloat16, NULL};
+  Size result = c.sizes[last - 1] * c.sizes[last];
+  bool turns =
+      c.sizes[last] > 1 && c.sizes[last - 1] > 1 && cost_of(&turned.a, &turned.b) + result < cost_of(&job.a, &job.b);
+  bool has_followed = contract(call, turns ? &turned : &job);
+  if (!job.follower) return;
+  Size pieces = divide_up(c.sizes[0], BAND) * divide_up(c.sizes[1], LATE_COLUMNS);
+  if (!has_followed) run_tasks(call, follow_late, &job, pieces, result, follower.room_floats);
+  finish_epilogue(call, &epilogue, &c);
 }

@@ -8,7 +8,7 @@
 enum { PROBLEM_BYTES = 128 };
 
 INLINE size_t bytes_of(const Tensor *tensor) {
-  return tensor->count * (tensor->type == BOOL ? 1 : tensor->type == INT64 ? 8 : 4);
+  return tensor->count * bytes_in(tensor->type);
 }
 INLINE bool receive(FILE *from, void *data, size_t bytes) {
   return bytes == 0 || fread(data, bytes, 1, from) == 1;

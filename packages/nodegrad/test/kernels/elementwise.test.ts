@@ -1,6 +1,7 @@
-import { withContext } from "@nodegrad/tensor/internal";
+import { compose, withContext } from "@nodegrad/tensor/internal";
 import { compile, Dropout, gelu, hardSwish, logSigmoid, mish, rand, silu, softplus, tensor, where } from "nodegrad";
 import { expect, test } from "vitest";
+import { sumOfAll } from "../../../graph/dist/internal.js";
 import { agree, LIBRARIES, withGradients } from "./agree.js";
 
 const UNARY = [
@@ -90,6 +91,20 @@ agree("integers and bools", 6, ({ integer, integers, bools }) => {
     tolerance: 0,
   };
 });
+
+agree("int64s beyond 32 bits, against constants", 1, () => ({
+  inputs: [tensor(BigInt64Array.of(-(2n ** 40n), -(2n ** 31n), -100n, 0n, 7n, 2n ** 31n, 2n ** 32n + 7n, 2n ** 62n))],
+  run: ([x]) =>
+    ["equal", "less", "lessEqual", "greater", "greaterEqual"].flatMap((op) =>
+      [7, -100, 2 ** 31].map((bound) => x[op](bound)),
+    ),
+  tolerance: 0,
+}));
+
+agree("the total of many tensors", 2, ({ integer, floats }, seed) => ({
+  inputs: Array.from({ length: seed ? 70 : 3 }, (_, at) => floats([at === 1 ? 5000 : integer(1, 40)], 1, 1)),
+  run: (xs) => [compose("total", xs, undefined, sumOfAll)],
+}));
 
 agree("activations and their gradients", 6, ({ floats }, seed) => ({
   inputs: [floats([7, 61], 8)],

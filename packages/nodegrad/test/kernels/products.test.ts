@@ -34,7 +34,7 @@ agree("linear layers that take several blocks or parts", 9, ({ integer, floats }
 });
 
 agree("products with what follows them", 12, ({ integer, floats }, seed) => {
-  const [rows, inputs, outputs] = [2 * integer(1, 70), integer(1, seed % 4 ? 60 : 1200), integer(1, 150)];
+  const [rows, inputs, outputs] = [2 * integer(1, 70), integer(1, seed % 4 ? 60 : 1200), integer(120, 200)];
   const shape = [2, rows / 2, outputs];
   return {
     inputs: [

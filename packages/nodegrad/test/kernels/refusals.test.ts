@@ -16,7 +16,15 @@ import {
 } from "nodegrad";
 import { expect, test } from "vitest";
 import { cpuBackend, lowerComputation, planComputation } from "../../../graph/dist/compiler.js";
-import { byteLengthOf, DTYPES, input, resultsOf, topologicalOrder, Value } from "../../../graph/dist/internal.js";
+import {
+  byteLengthOf,
+  DTYPES,
+  input,
+  resultsOf,
+  sumOfAll,
+  topologicalOrder,
+  Value,
+} from "../../../graph/dist/internal.js";
 import { drawsFor, LIBRARIES, withGradients } from "./agree.js";
 
 const { floats, integers, integer, pick } = drawsFor(1);
@@ -32,7 +40,10 @@ function goodCalls() {
   });
   const calls = new Map();
   const onCompile = (computation) => {
-    const roots = backend.fuse(lowerComputation(computation, backend).outputs, false);
+    const roots = backend.fuse(
+      lowerComputation({ ...computation, outputs: [sumOfAll(computation.outputs)] }, backend).outputs,
+      false,
+    );
     for (const node of topologicalOrder(roots)) if (node.op.name.endsWith("Kernel")) calls.set(node.op.name, node);
   };
   withContext({ onCompile }, () => compile(step)([floats([2, 3, 6, 6]), floats([4, 3, 3, 3]), floats([3, 4])]));
@@ -68,7 +79,7 @@ function attempt(library, { op, attributes }, types, words) {
 const CALLS = goodCalls();
 const REFUSAL = /refused its job: (?!the driver|more threads)|out of memory/;
 
-test("every kernel is tried", () => expect(CALLS.size).toBe(18));
+test("every kernel is tried", () => expect(CALLS.size).toBe(19));
 
 test.each([...CALLS.keys()])("%s refuses tensors and settings that do not fit", (name) => {
   const node = CALLS.get(name);

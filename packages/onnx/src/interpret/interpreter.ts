@@ -7,6 +7,7 @@ import { constantOf, typeName } from "../file/tensors.js";
 import type { Network } from "../network.js";
 import { RULES } from "../ops/index.js";
 import { aligned } from "./align.js";
+import { Idioms } from "./idioms.js";
 import { Declined, Node, type Rule, type Training } from "./node.js";
 import { opaqueOutputs } from "./opaque.js";
 import { Foreign, literalOf, type Operand } from "./operands.js";
@@ -58,6 +59,7 @@ class Interpreter {
   readonly #trainingOf: (node: NodeProto) => Training;
   /** The float32 result that each 16-bit one was rounded from. */
   readonly #unrounded = new Map<Value, Value>();
+  readonly #idioms = new Idioms();
   #steps = 0;
 
   constructor(opsets: ReadonlyMap<string, number>, trainingOf: (node: NodeProto) => Training) {
@@ -70,7 +72,8 @@ class Interpreter {
       const outputs = withLabel(node, () => this.#outputsOf(node, scope));
       for (const [index, name] of node.output.entries()) {
         const output = outputs[index];
-        if (name && output) scope.operands.set(name, output instanceof Value ? folded(output) : output);
+        if (name && output)
+          scope.operands.set(name, output instanceof Value ? this.#idioms.recognise(folded(output)) : output);
       }
     }
     return graph.output.map(({ name }) => scope.get(name));

@@ -62,6 +62,10 @@ export function openSession(stage: Stage, options: StageOptions): { session: Ses
     profileTo: profileTo?.(),
     skipOptimizers: skippedOptimizers(stage, gpu),
     parallel: !oneThread && stage.largest >= LEAST_PARALLEL_ELEMENTS,
+    plansMemory:
+      stage.largest < LEAST_PARALLEL_ELEMENTS &&
+      !stage.hasOpaqueNodes &&
+      stage.inputs.every(({ shape }) => isConcrete(shape)),
     keepSubnormals: singleOp && stage.products.length === 0,
   });
   const own = gpu?.kind === "cuda" ? CUDA_SESSION_BYTES : SESSION_BYTES;

@@ -1,6 +1,6 @@
 import { describe, isRecord } from "@nodegrad/base/internal";
 import { narrowProducts } from "@nodegrad/graph/compiler";
-import { commonDType, countOf, formatType, ops, type Value, withOrigin } from "@nodegrad/graph/internal";
+import { countOf, formatType, sumOfAll, withOrigin } from "@nodegrad/graph/internal";
 import { inMode } from "@nodegrad/layers/internal";
 import { Adam, AdamW, type Optimizer, RMSprop, SGD } from "@nodegrad/optimizers";
 import { NodegradError, type SelectedRows, Tensor, type Trainable } from "@nodegrad/tensor";
@@ -109,12 +109,6 @@ export class Objective {
       return total;
     });
   }
-}
-
-function sumOfAll(values: readonly Value[]): Value {
-  return values
-    .map((value) => ops.sum(ops.cast(value, commonDType(value.dtype, "float32"))))
-    .reduce((a, b) => ops.add(a, b));
 }
 
 function scalarsOf(result: unknown): Scalars<Tensor> {

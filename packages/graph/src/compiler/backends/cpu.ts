@@ -1,6 +1,6 @@
 import type { Value } from "../../ir/value.js";
 import { depthsOf, topologicalOrder } from "../../ir/walk.js";
-import { sizeOf } from "../../types/shape.js";
+import { hintedCount, sizeOf } from "../../types/shape.js";
 import { writeInPlace } from "../buffers/policies.js";
 import { spellOut } from "../fusion/formulas.js";
 import { fuseElementwise } from "../fusion/fuse.js";
@@ -13,6 +13,7 @@ import { fuseResidualGradients, maskFromNormInputs, ROW_NORMS, takeMoments } fro
 import { joinRoundings, takeProducts } from "../kernels/products.js";
 import { RECURRENCE } from "../kernels/recurrence.js";
 import { findScatteredRows, takeScatteredRows } from "../kernels/scatter.js";
+import { TOTAL } from "../kernels/total.js";
 import { dropIdleMoves } from "../kernels/views.js";
 import { blockSums } from "../passes/block-sums.js";
 import type { Composites } from "../passes/decompose.js";
@@ -35,7 +36,7 @@ export interface KernelSettings {
 
 /** The kernels are for float32, and for tensors that have elements. */
 const COMPOSITES: Composites = Object.fromEntries(
-  Object.entries({ ...ATTENTION, ...CROSS_ENTROPY, ...POOL_GRADIENTS, ...RECURRENCE, ...ROW_NORMS }).map(
+  Object.entries({ ...ATTENTION, ...CROSS_ENTROPY, ...POOL_GRADIENTS, ...RECURRENCE, ...ROW_NORMS, ...TOTAL }).map(
     ([name, take]) => [
       name,
       (node) => (node.inputs[0].dtype === "float32" && !node.inputs.some(isEmpty) ? take(node) : undefined),
@@ -43,12 +44,16 @@ const COMPOSITES: Composites = Object.fromEntries(
   ),
 );
 
+/** A graph with no more stays in the cache in any order. */
+const CACHED_ELEMENTS = 2 ** 17;
+
 /**
  * The shallowest first, so that a backward pass finishes with each layer before it goes on to the next, and a tensor is
  * summed to one number while it is still in the cache.
  */
-function schedule(roots: readonly Value[]): Value[] {
+function schedule(roots: readonly Value[]): Value[] | undefined {
   const order = topologicalOrder(roots);
+  if (order.reduce((sum, { shape }) => sum + hintedCount(shape), 0) <= CACHED_ELEMENTS) return undefined;
   const depths = depthsOf(order);
   const totals = order.filter((node) => isKernel(node) && node.results?.every(({ shape }) => sizeOf(shape) === 1));
   return [...roots, ...totals].sort((a, b) => (depths.get(a) ?? 0) - (depths.get(b) ?? 0));

@@ -54,6 +54,22 @@ const casts =
   (node: Value): Formula[] | undefined =>
     table[node.dtype];
 
+const COMPARE_INTEGERS = {
+  equal: binary("equalIntegers"),
+  less: binary("lessIntegers", "greaterIntegers"),
+  lessEqual: binary("greaterIntegers", "lessIntegers", NOT),
+  greater: binary("greaterIntegers", "lessIntegers"),
+  greaterEqual: binary("lessIntegers", "greaterIntegers", NOT),
+};
+
+/** The interpreter clamps an int64, so that can only be compared with a small constant, as a label is. */
+const COMPARE_WIDE: Table = Object.fromEntries(
+  Object.entries(COMPARE_INTEGERS).map(([name, formulas]) => [
+    name,
+    ({ inputs }) => (Math.abs(scalarOp.attributesOf(inputs[1])?.value ?? Number.NaN) < 2 ** 30 ? formulas : undefined),
+  ]),
+);
+
 /** By the dtype of the last input, and the op. */
 const FORMULAS: Readonly<Record<string, Table>> = {
   float32: {
@@ -86,15 +102,12 @@ const FORMULAS: Readonly<Record<string, Table>> = {
   },
   int32: {
     add: binary("addIntegers"),
-    equal: binary("equalIntegers"),
-    less: binary("lessIntegers", "greaterIntegers"),
-    lessEqual: binary("greaterIntegers", "lessIntegers", NOT),
-    greater: binary("greaterIntegers", "lessIntegers"),
-    greaterEqual: binary("lessIntegers", "greaterIntegers", NOT),
+    ...COMPARE_INTEGERS,
     where: WHERE,
     mixKeys: ({ attributes }) => unary(["mix", 1], ["shiftRight", { bits: 32 - (attributes as number) }]),
     cast: casts({ float32: unary(["toFloat"]), bool: unary(["equalIntegers", ZERO], NOT) }),
   },
+  int64: COMPARE_WIDE,
   bool: {
     logicalNot: unary(NOT),
     logicalAnd: binary("and"),
@@ -105,7 +118,7 @@ const FORMULAS: Readonly<Record<string, Table>> = {
 };
 
 export function hasLanes({ dtype }: Value): boolean {
-  return Object.hasOwn(FORMULAS, dtype);
+  return dtype !== "int64" && Object.hasOwn(FORMULAS, dtype);
 }
 
 /** The ways to compute an elementwise node, if there are any. */
@@ -124,7 +137,7 @@ export function constantBits(value: Value): number | undefined {
       ? number
         ? ONES.bits
         : 0
-      : number >>> 0;
+      : Math.min(Math.max(number, -(2 ** 31)), 2 ** 31 - 1) >>> 0;
 }
 
 /** So many of the high bits of `mix` in c/core/random.h. */

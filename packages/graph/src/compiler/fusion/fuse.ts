@@ -6,8 +6,9 @@
 import type { Value } from "../../ir/value.js";
 import { substitute, topologicalOrder } from "../../ir/walk.js";
 import { sameDim } from "../../types/dim.js";
+import { asEpilogue, productBefore } from "./epilogue.js";
 import { type Leaf, type Member, memberOf, wholeLeaf, withoutReshapes } from "./members.js";
-import { compileGroup, type Group } from "./program.js";
+import { asKernel, type Group, Program } from "./program.js";
 import { type Cuts, joinCuts } from "./space.js";
 
 /** Within what c/elementwise/program.h allows. */
@@ -41,17 +42,21 @@ function joinWork(a: Work, b: Work): Work | undefined {
 
 const isStream = ({ runs }: Leaf): boolean => runs.every(({ stride }) => stride !== 0);
 
-/** What is left once views are read in place: the values that must be in memory, and how many members read each other. */
+/** What is left once views are read in place: the values that must be in memory, those of them that are roots or are
+ * read by other nodes than members, and how many members read each member. */
 function usesOf(
   roots: readonly Value[],
   order: readonly Value[],
   members: ReadonlyMap<Value, Member>,
-): { stored: Set<Value>; readers: Map<Member, number> } {
-  const [stored, readers] = [new Set(roots), new Map<Member, number>()];
+): { stored: Set<Value>; readWhole: Set<Value>; readers: Map<Member, number> } {
+  const [stored, readWhole, readers] = [new Set(roots), new Set(roots), new Map<Member, number>()];
   for (const node of order.toReversed()) {
     const member = members.get(node);
     if (!stored.has(node) && !(member && readers.has(member))) continue;
-    if (!member) for (const input of node.inputs) stored.add(input);
+    for (const input of member ? [] : node.inputs) {
+      stored.add(input);
+      readWhole.add(input);
+    }
     const read = new Set<Member>();
     for (const operand of member?.operands ?? []) {
       if ("leaf" in operand) stored.add(operand.leaf.base);
@@ -59,17 +64,20 @@ function usesOf(
     }
     for (const other of read) readers.set(other, (readers.get(other) ?? 0) + 1);
   }
-  return { stored, readers };
+  return { stored, readWhole, readers };
 }
 
-function findAnchors(roots: readonly Value[], overwrites: boolean): { anchors: Map<Member, Work>; stored: Set<Value> } {
+function findAnchors(
+  roots: readonly Value[],
+  overwrites: boolean,
+): { anchors: Map<Member, Work>; stored: Set<Value>; readWhole: Set<Value>; levels: Map<Value, number> } {
   const order = topologicalOrder(roots);
   const members = new Map<Value, Member>();
   for (const node of order) {
     const member = memberOf(node, members);
     if (member) members.set(node, member);
   }
-  const { stored, readers } = usesOf(roots, order, members);
+  const { stored, readWhole, readers } = usesOf(roots, order, members);
   const [works, anchors, levels] = [new Map<Member, Work>(), new Set<Member>(), new Map<Value, number>()];
   const reading = (leaf: Leaf, level: number, ...neighbours: Member[]): Work => ({
     members: new Set(),
@@ -113,7 +121,7 @@ function findAnchors(roots: readonly Value[], overwrites: boolean): { anchors: M
       work.members.size <= CHEAP_MEMBERS && [...work.leaves.values()].filter(isStream).length <= CHEAP_STREAMS;
     if (stored.has(node) || ((readers.get(member) ?? 0) > 1 && (overwrites || !isCheap))) anchors.add(member);
   }
-  return { anchors: new Map([...works].filter(([member]) => anchors.has(member))), stored };
+  return { anchors: new Map([...works].filter(([member]) => anchors.has(member))), stored, readWhole, levels };
 }
 
 interface OpenGroup extends Group {
@@ -162,10 +170,24 @@ function groupsOf(anchors: ReadonlyMap<Member, Work>): OpenGroup[] {
 export function fuseElementwise(given: readonly Value[], overwrites: boolean): Value[] {
   // A buffer is only bytes, and the runtime would copy a result to reshape it.
   const roots = given.map(withoutReshapes);
-  const { anchors, stored } = findAnchors(roots, overwrites);
+  const { anchors, stored, readWhole, levels } = findAnchors(roots, overwrites);
   const groups = groupsOf(anchors);
   for (const { anchors: own, work } of groups) {
     for (const other of work.neighbours) if (!own.includes(other)) stored.add(other.node);
   }
-  return substitute(roots, new Map(groups.flatMap((group) => compileGroup(group, stored))));
+  const programs = groups.map((group) => new Program(group, stored));
+  const readers = new Map<Value, number>();
+  for (const { base } of programs.flatMap(({ streams, scalars }) => [...streams, ...scalars]))
+    readers.set(base, (readers.get(base) ?? 0) + 1);
+
+  const followed = new Set<Value>();
+  const replacements = programs.flatMap((program, at) => {
+    const [{ cuts }, product] = [groups[at].work, productBefore(program, (value) => levels.get(value) ?? 0)];
+    if (program.outputs.length === 0) return [];
+    const isNeeded = product !== undefined && (readWhole.has(product.base) || readers.get(product.base) !== 1);
+    const fused = product && !followed.has(product.base) ? asEpilogue(program, cuts, product, isNeeded) : undefined;
+    if (product && fused) followed.add(product.base);
+    return fused ?? asKernel(program, cuts);
+  });
+  return substitute(roots, new Map(replacements));
 }

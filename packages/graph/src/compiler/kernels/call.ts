@@ -10,6 +10,7 @@ import { type Need, viewOf } from "./views.js";
 const KERNELS = [
   "elementwise",
   "randomKeys",
+  "total",
   "moments",
   "product",
   "convolution",
@@ -75,6 +76,11 @@ export function floats(shape: Shape): TensorType {
 export class Call {
   readonly #words: (Dim | ViewWord)[] = [];
   readonly #inputs: Value[] = [];
+
+  /** The call of a kernel's node, less its last word. */
+  static reopened({ inputs, attributes }: Value): Call {
+    return new Call().sizes(...((attributes as KernelCall).words.slice(0, -1) as Dim[])).inputs(...inputs);
+  }
 
   sizes(...sizes: readonly Dim[]): this {
     this.#words.push(...sizes);

@@ -4,7 +4,7 @@ import { isPointwise, type Window } from "../../ops/images/windows.js";
 import { broadcastTo, permute, reshape } from "../../ops/movement/reshape.js";
 import { product } from "../../ops/reductions/matmul.js";
 import { sum } from "../../ops/reductions/reduce.js";
-import { type Dim, specialize } from "../../types/dim.js";
+import { type Dim, hintOf, specialize } from "../../types/dim.js";
 import { isConcrete, type Shape, sizeOf } from "../../types/shape.js";
 import type { Composites } from "../passes/decompose.js";
 import { forEachOp, type Pass, patterns } from "../passes/patterns.js";
@@ -55,6 +55,11 @@ function repeated(images: Value, repeats: number): Value {
   return reshape(spread, images.shape.with(3, specialize(images.shape[3]) * repeats));
 }
 
+/** So few channels are most likely the network's input, which is read as it stands. */
+function hasPlanes(x: Value, { groups }: Convolution): boolean {
+  return groups === 1 && hintOf(x.shape[1]) <= 4;
+}
+
 function convolve(node: Value): Value {
   const [[x, weight, bias], attributes, shape] = [node.inputs, node.attributes as Convolution, lastShape(node)];
   if (isPlainProduct(attributes, shape)) {
@@ -63,11 +68,12 @@ function convolve(node: Value): Value {
     );
   }
   const repeats = repeatsOf(weight.shape, attributes);
-  const images = repeats > 1 ? repeated(toLast(x), repeats) : toLast(x);
+  const [images, inPlanes] = [repeats > 1 ? repeated(toLast(x), repeats) : toLast(x), hasPlanes(x, attributes)];
   const call = windowCall(images.shape, shape, attributes.window, attributes.groups * repeats);
   return fromLast(
     call
-      .inputs(images, weight)
+      .flags(inPlanes)
+      .inputs(inPlanes ? x : images, weight)
       .optional(bias)
       .run("convolution", [floats(shape)])[0],
   );
@@ -83,6 +89,7 @@ function convolveBack(node: Value): Value {
   const repeats = repeatsOf(weight.shape, attributes);
   const wide = repeats > 1 ? shape.with(3, weight.shape[0]) : shape;
   const [images] = windowCall(wide, lastShape(upstream), attributes.window, attributes.groups * repeats)
+    .flags(false)
     .inputs(toLast(upstream), weight)
     .optional(undefined)
     .run("convolutionInputGradient", [floats(wide)]);
@@ -96,7 +103,11 @@ function correlate(node: Value): Value {
   const repeats = repeatsOf(node.shape, attributes);
   const images = repeats > 1 ? repeated(x, repeats) : x;
   const call = windowCall(images.shape, upstream.shape, attributes.window, attributes.groups * repeats);
-  return call.inputs(images, upstream).run("convolutionWeightGradient", [floats(node.shape)])[0];
+  const inPlanes = hasPlanes(node.inputs[0], attributes);
+  return call
+    .flags(inPlanes)
+    .inputs(inPlanes ? node.inputs[0] : images, upstream)
+    .run("convolutionWeightGradient", [floats(node.shape)])[0];
 }
 
 /** A maximum has a second result: the taps that won. */

@@ -44,6 +44,7 @@ export function takeProducts(hasBfloat16: boolean): Pass {
         .view(a, "matrix")
         .view(b, "matrix")
         .optional(bias)
+        .flags(false)
         .run("product", [floats(node.shape)]);
       return term && !bias ? add(result, term) : result;
     },

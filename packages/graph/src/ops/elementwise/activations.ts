@@ -98,13 +98,13 @@ export function relu6(x: Value): Value {
 
 export function hardSigmoid(input: Value): Value {
   const [x] = promote("hardSigmoid", [input], "float");
-  return div(relu6(add(x, 3)), 6);
+  return mul(relu6(add(x, 3)), 1 / 6);
 }
 
 export function hardSwish(input: Value): Value {
   return curve("hardSwish", input, (x) => {
     const gate = hardSigmoid(x);
-    return [mul(x, gate), add(gate, maskGradient(div(x, 6), between(x, -3, 3)))];
+    return [mul(x, gate), add(gate, maskGradient(mul(x, 1 / 6), between(x, -3, 3)))];
   });
 }
 
