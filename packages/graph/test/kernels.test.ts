@@ -107,9 +107,9 @@ test("attention reads its heads where they lie, and makes nothing as large as it
 
 test("a backward pass finishes with each layer before it goes on", () => {
   const weights = [floats(9, 8), floats(10, 9), floats(11, 10)];
-  const loss = ops.sum(ops.square(weights.reduce((h, w) => ops.linear(h, w), floats(4, 8))));
+  const loss = ops.sum(ops.square(weights.reduce((h, w) => ops.linear(h, w), floats(9000, 8))));
   const shapes = nodesOf(gradients(loss, weights)).map(({ results }) => `${results[0].shape}`);
-  expect(shapes.slice(-5)).toEqual(["11,10", "4,10", "10,9", "4,9", "9,8"]);
+  expect(shapes.slice(-5)).toEqual(["11,10", "9000,10", "10,9", "9000,9", "9,8"]);
 });
 
 test("the gradient of a residual connection joins that of its layer norm", () => {

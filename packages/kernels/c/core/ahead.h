@@ -23,13 +23,15 @@ INLINE Ahead paced(Ahead ahead, Size turns) {
 }
 
 INLINE void fetch(Ahead *ahead) {
-  if (ahead->runs <= 0) return;
-  Size end = least(ahead->at + ahead->lines_at_once * LINE, ahead->length);
-  const float *run = ahead->run;
-  for (Size at = ahead->at; at < end; at += LINE) __builtin_prefetch(run + at, 0, 2);
-  ahead->at = end;
-  if (end < ahead->length) return;
-  ahead->at = 0;
-  ahead->run += ahead->stride;
-  ahead->runs--;
+  for (Size left = ahead->lines_at_once * LINE; left > 0 && ahead->runs > 0;) {
+    Size end = least(ahead->at + left, ahead->length);
+    const float *run = ahead->run;
+    for (Size at = ahead->at; at < end; at += LINE) __builtin_prefetch(run + at, 0, 2);
+    left -= round_up(end - ahead->at, LINE);
+    ahead->at = end;
+    if (end < ahead->length) return;
+    ahead->at = 0;
+    ahead->run += ahead->stride;
+    ahead->runs--;
+  }
 }

@@ -94,7 +94,8 @@ float *take_scratch(Call *call, Size floats);
 /** What was taken after `block` must have been given back already. */
 void give_back(Call *call, const float *block);
 
-/** `scratch` is the thread's own. What a task computes may depend on its index alone. */
+/** `scratch` is the thread's own, and its first 64 bytes start as zeros. What a task computes may depend on its index
+ * alone. */
 typedef void Task(const void *job, Size index, float *scratch);
 
 /** `cycles` is a rough cost of all the tasks, which decides how many threads are worth waking. */

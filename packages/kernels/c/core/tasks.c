@@ -48,6 +48,8 @@ void run_tasks(Call *call, Task *task, const void *job, Size count, Size cycles,
   team.workers = workers;
   team.scratch_floats = round_up(scratch_floats, 16);
   team.scratch = take_scratch(call, times(call, workers, team.scratch_floats));
+  for (Size worker = 0; worker < workers && scratch_floats > 0; worker++)
+    memset(team.scratch + worker * team.scratch_floats, 0, 64);
   if (workers > 1) {
     for (Size worker = 0; worker < workers; worker++) {
       atomic_init(&team.runs[worker].next, count * worker / workers);

@@ -66,7 +66,7 @@ Tile next_tile(const Attention *job, Tile tile) {
 }
 
 void multiply_plainly(float *c, Size c_row, const float *a, Size a_row, Size a_step, const float *b, Size b_row,
-                      Size height, Size depth, Size width, bool accumulates) {
+                      Size height, Size depth, Size width, bool accumulates, Ahead *ahead) {
   Size a_rows[MOST_SIZE];
   Size a_steps[MOST_SIZE];
   Size c_rows[MOST_SIZE];
@@ -74,7 +74,16 @@ void multiply_plainly(float *c, Size c_row, const float *a, Size a_row, Size a_s
   list_multiples(a_steps, depth, a_step);
   list_multiples(c_rows, height, c_row);
   multiply_block(&(Block){height, width, depth, a, a_rows, a_steps, b, panel_for(width), panel_for(width), b_row, c,
-                          c_rows, accumulates, NULL, false, NULL});
+                          c_rows, accumulates, NULL, false, ahead});
+}
+
+Ahead rows_ahead(const Heads *of, Size head, Size first, Size rows, Size width) {
+  if (head >= count_of(&of->heads)) return (Ahead){0};
+  return (Ahead){.run = head_at(of, head) + first * of->row,
+                 .length = width,
+                 .stride = of->row,
+                 .runs = rows,
+                 .lines_at_once = 12};
 }
 
 void copy_rows(float *to, Size pitch, const Heads *from, Size head, Size first, Size rows, Size width) {
@@ -127,12 +136,13 @@ static bool start_from_bias(const Attention *job, Tile tile, float *scores) {
   return false;
 }
 
-bool score_tile(const Attention *job, Tile tile, const float *keys, Size pitch, const float *queries, float *scores) {
+bool score_tile(const Attention *job, Tile tile, const float *keys, Size pitch, const float *queries, float *scores,
+                Ahead *ahead) {
   const int32_t *segments = job->segments.data ? (const int32_t *)head_at(&job->segments, tile.head) : NULL;
   if (segments && !shares_a_segment(segments, tile)) return false;
   if (job->bias.data && !start_from_bias(job, tile, scores)) return false;
   multiply_plainly(scores, QUERIES, keys + tile.first_key * pitch, pitch, 1, queries, QUERIES, tile.keys, job->size,
-                   tile.queries, job->bias.data != NULL);
+                   tile.queries, job->bias.data != NULL, ahead);
 
   // How far before its query a key may be.
   int32_t farthest = job->window ? job->window - 1 : INT32_MAX;

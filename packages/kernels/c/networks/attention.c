@@ -109,6 +109,18 @@ static void weigh(float *scores, Size keys, Floats *top, Floats *total, float *s
     store(sums + feature * QUERIES, load(sums + feature * QUERIES) * factor);
 }
 
+/** The rows of the tile of queries after this one, or of the next head's first. */
+static Ahead next_queries(const Attention *of, const Heads *rows, Tile tile, Size width) {
+  Size next = tile.first_query + QUERIES * of->parts;
+  if (next < of->queries) return rows_ahead(rows, tile.head, next, least(QUERIES, of->queries - next), width);
+  return rows_ahead(rows, tile.head + 1, 0, least(QUERIES, of->queries), width);
+}
+
+/** With its last tile of queries, a head fetches the keys or the values that the next starts with. */
+static Ahead next_keys(const Attention *of, const Heads *rows, Size head, Tile tile, Size width) {
+  return tile.first_query + QUERIES < of->queries ? (Ahead){0} : rows_ahead(rows, head, 0, least(of->keys, 256), width);
+}
+
 static void attend(const void *context, Size index, float *scratch) {
   const Job *job = context;
   const Attention *of = &job->of;
@@ -126,9 +138,14 @@ static void attend(const void *context, Size index, float *scratch) {
     Floats tops[QUERY_VECTORS];
     Floats totals[QUERY_VECTORS] = {0};
     for (int at = 0; at < QUERY_VECTORS; at++) tops[at] = splat(-INFINITE);
+    Ahead ahead[][2] = {
+        {next_queries(of, &of->query, tile, of->size),
+         rows_ahead(&job->result, head, query, tile.queries, of->value_size)},
+        {next_keys(of, &of->key, head + 1, tile, of->size), next_keys(of, &of->value, head + 1, tile, of->value_size)},
+    };
     bool has_sums = false;
     for (; tile.keys > 0; tile = next_tile(of, tile)) {
-      if (!score_tile(of, tile, own.keys, pitch_for(of->size), own.queries, own.weights)) continue;
+      if (!score_tile(of, tile, own.keys, pitch_for(of->size), own.queries, own.weights, ahead[0])) continue;
       if (of->threshold > 0) dropout_factors(of, tile, own.factors);
       for (Size at = 0; at < tile.queries; at += LANES) {
         weigh(own.weights + at, tile.keys, &tops[at / LANES], &totals[at / LANES], own.sums + at,
@@ -137,7 +154,7 @@ static void attend(const void *context, Size index, float *scratch) {
           store(own.weights + place, load(own.weights + place) * load(own.factors + place));
       }
       multiply_plainly(own.sums, QUERIES, own.values + tile.first_key * value_pitch, 1, value_pitch, own.weights,
-                       QUERIES, of->value_size, tile.keys, tile.queries, has_sums);
+                       QUERIES, of->value_size, tile.keys, tile.queries, has_sums, ahead[1]);
       has_sums = true;
     }
     if (!has_sums) fill_floats(own.sums, splat(0), of->value_size * QUERIES);
@@ -213,21 +230,29 @@ static void differentiate(const void *context, Size index, float *scratch) {
     }
     float *of_bias = job->bias_gradient ? job->bias_gradient + (head * of->queries + query) * of->keys : NULL;
     if (of_bias) fill_floats(of_bias, splat(0), tile.queries * of->keys);
+    Ahead ahead[][2] = {
+        {next_queries(of, &of->query, tile, of->size), next_queries(of, &job->upstream, tile, of->value_size)},
+        {next_queries(of, &job->result, tile, of->value_size),
+         rows_ahead(&job->query_gradient, head, query, tile.queries, of->size)},
+        {next_keys(of, &job->key_gradient, head, tile, of->size),
+         next_keys(of, &job->value_gradient, head, tile, of->value_size)},
+        {next_keys(of, &of->key, head + 1, tile, of->size), next_keys(of, &of->value, head + 1, tile, of->value_size)},
+    };
     bool has_sums = false;
     for (; tile.keys > 0; tile = next_tile(of, tile)) {
-      if (!score_tile(of, tile, own.keys, pitch, own.queries, own.weights)) continue;
+      if (!score_tile(of, tile, own.keys, pitch, own.queries, own.weights, ahead[0])) continue;
       Size key = tile.first_key;
       multiply_plainly(own.slopes, QUERIES, own.values + key * value_pitch, value_pitch, 1, own.upstream, QUERIES,
-                       tile.keys, of->value_size, tile.queries, false);
+                       tile.keys, of->value_size, tile.queries, false, ahead[1]);
       if (of->threshold > 0) dropout_factors(of, tile, own.factors);
       differentiate_softmax(job, tile, &own, expected);
       if (of_bias) transpose_floats(of_bias + key, of->keys, own.slopes, QUERIES, tile.keys, tile.queries);
       multiply_plainly(own.value_sums + key * value_pitch, value_pitch, own.weights, QUERIES, 1, own.upstream_rows,
-                       value_pitch, tile.keys, tile.queries, of->value_size, true);
+                       value_pitch, tile.keys, tile.queries, of->value_size, true, ahead[2]);
       multiply_plainly(own.key_sums + key * pitch, pitch, own.slopes, QUERIES, 1, own.query_rows, pitch, tile.keys,
-                       tile.queries, of->size, true);
+                       tile.queries, of->size, true, ahead[3]);
       multiply_plainly(own.sums, QUERIES, own.keys + key * pitch, 1, pitch, own.slopes, QUERIES, of->size, tile.keys,
-                       tile.queries, has_sums);
+                       tile.queries, has_sums, NULL);
       has_sums = true;
     }
     if (!has_sums) fill_floats(own.sums, splat(0), of->size * QUERIES);

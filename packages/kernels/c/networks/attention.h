@@ -63,14 +63,18 @@ Tile first_tile(const Attention *job, Size head, Size first_query);
 Tile next_tile(const Attention *job, Tile tile);
 
 /** From keys [keys][pitch] and scaled queries [size][QUERIES]. It gives false, and no scores, if all are masked. */
-bool score_tile(const Attention *job, Tile tile, const float *keys, Size pitch, const float *queries, float *scores);
+bool score_tile(const Attention *job, Tile tile, const float *keys, Size pitch, const float *queries, float *scores,
+                Ahead *ahead);
 
 /** What dropout multiplies each weight of a tile by. */
 void dropout_factors(const Attention *job, Tile tile, float *factors);
 
 /** c [height][c_row] = a b, or plus that. a(i, k) is a[i a_row + k a_step], and b is [depth][b_row]. */
 void multiply_plainly(float *c, Size c_row, const float *a, Size a_row, Size a_step, const float *b, Size b_row,
-                      Size height, Size depth, Size width, bool accumulates);
+                      Size height, Size depth, Size width, bool accumulates, Ahead *ahead);
+
+/** Rows of a head that will be needed, to be fetched during one product of a tile. */
+Ahead rows_ahead(const Heads *of, Size head, Size first, Size rows, Size width);
 
 /** Rows of a head, to `pitch` floats each. */
 void copy_rows(float *to, Size pitch, const Heads *from, Size head, Size first, Size rows, Size width);

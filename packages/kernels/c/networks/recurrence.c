@@ -67,15 +67,29 @@ static void pack_units(const void *context, Size index, float *scratch) {
 }
 
 /** [rows, depth] times a packed [depth][width], into [rows][width]. */
-static void multiply_rows(const Job *job, float *c, const float *a, Size rows, Size depth, const float *b, Size width) {
+static void multiply_rows(const Job *job, float *c, const float *a, Size rows, Size depth, const float *b, Size width,
+                          Ahead *ahead) {
   Size a_rows[ROWS];
   Size c_rows[ROWS];
   list_multiples(a_rows, rows, depth);
   list_multiples(c_rows, rows, width);
   Size step = even_block(depth, DEPTH, 1);
-  for (Size k = 0; k < depth; k += step)
-    multiply_block(&(Block){rows, width, least(step, depth - k), a + k, a_rows, job->counting, b + k * width,
-                            panel_for(width), panel_for(width), width, c, c_rows, k > 0, NULL, false, NULL});
+  Block block = {rows,  width, step,   a,     a_rows, job->counting, b,    panel_for(width), panel_for(width),
+                 width, c,     c_rows, false, NULL,   false,         ahead};
+  for (int at = 0; at < 2; at++) ahead[at] = paced(ahead[at], tiles_in(&block) * divide_up(depth, step));
+  for (Size k = 0; k < depth; k += step, block.a += step, block.b += step * width, block.accumulates = true) {
+    block.depth = least(step, depth - k);
+    multiply_block(&block);
+  }
+}
+
+/** Some units of each of `gates` gates, in some rows of this step. */
+static Ahead gates_ahead(const Job *job, const float *all, Size gates, Size first, Size rows, Size unit, Size units) {
+  if (job->time < 0) return (Ahead){0};
+  return (Ahead){.run = all + (job->time * job->batch + first) * gates * job->size + unit,
+                 .length = units,
+                 .stride = job->size,
+                 .runs = rows * gates};
 }
 
 static void advance_units(const void *context, Size index, float *scratch) {
@@ -88,10 +102,11 @@ static void advance_units(const void *context, Size index, float *scratch) {
   Size rows = least(ROWS, job->batch - first);
   Size width = job->gates * LANES;
   const float *inputs = job->projected + (job->time * job->batch + first) * job->gates * size + unit;
-  for (Size at = 0; at < rows * job->gates; at++) __builtin_prefetch(inputs + at * size, 0, 2);
+  Ahead ahead[] = {gates_ahead(job, job->projected, job->gates, first, rows, unit, LANES),
+                   gates_ahead(job, job->saved, 4, first, rows, unit, LANES)};
   float products[ROWS * 4 * LANES] __attribute__((aligned(64)));
   multiply_rows(job, products, job->hidden + state_before(job, first), rows, size,
-                job->packed + unit * size * job->gates, width);
+                job->packed + unit * size * job->gates, width, ahead);
 
   for (Size row = first; row < first + rows; row++, inputs += job->gates * size) {
     Size before = state_before(job, row) + unit;
@@ -177,15 +192,14 @@ static void retrace_units(const void *context, Size index, float *scratch) {
   Size end_unit = least(first_unit + BACKWARD_UNITS, size);
   Size first = index % bands * ROWS;
   Size rows = least(ROWS, job->batch - first);
-  for (Size at = 0; at < rows * 4 && job->time >= 0; at++)
-    for (Size unit = first_unit; unit < end_unit; unit += 16)
-      __builtin_prefetch(job->saved + ((job->time * job->batch + first) * 4 + at) * size + unit, 0, 2);
+  Ahead ahead[] = {gates_ahead(job, job->saved, 4, first, rows, first_unit, BACKWARD_UNITS),
+                   gates_ahead(job, job->input_slopes, job->gates, first, rows, first_unit, BACKWARD_UNITS)};
   float products[ROWS * BACKWARD_UNITS] __attribute__((aligned(64)));
   if (job->later < 0)
     fill_floats(products, splat(0), rows * BACKWARD_UNITS);
   else
     multiply_rows(job, products, job->hidden_slopes + (job->later * job->batch + first) * depth, rows, depth,
-                  job->packed + first_unit * depth, BACKWARD_UNITS);
+                  job->packed + first_unit * depth, BACKWARD_UNITS, ahead);
 
   for (Size row = first; row < first + rows; row++) {
     for (Size unit = first_unit; unit < end_unit; unit += LANES) {

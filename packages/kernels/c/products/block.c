@@ -43,10 +43,12 @@ typedef void Tile(const Block *block, Size row, Size column, const float *b);
 // Each size is a function of its own, so that the compiler gives it all the registers.
 #define TILE(rows, vectors)                                                                                            \
   static void tile_##rows##_##vectors(const Block *block, Size row, Size column, const float *b) {                     \
-    if (block->has_pairs)                                                                                              \
-      multiply_tile(block, row, column, b, rows, least(vectors, PANEL_VECTORS), true);                                 \
+    if (vectors > PANEL_VECTORS || (vectors == PANEL_VECTORS && rows > 6))                                             \
+      __builtin_unreachable();                                                                                         \
+    else if (block->has_pairs)                                                                                         \
+      multiply_tile(block, row, column, b, rows, vectors, true);                                                       \
     else                                                                                                               \
-      multiply_tile(block, row, column, b, rows, least(vectors, PANEL_VECTORS), false);                                \
+      multiply_tile(block, row, column, b, rows, vectors, false);                                                      \
   }
 // clang-format off
 TILE(2, 1) TILE(4, 1) TILE(6, 1) TILE(8, 1)

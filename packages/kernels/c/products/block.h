@@ -36,6 +36,11 @@ typedef struct {
 
 void multiply_block(const Block *block);
 
+/** How often it fetches ahead. */
+INLINE Size tiles_in(const Block *block) {
+  return divide_up(block->height, strip_for(block->panel)) * divide_up(block->width, block->panel);
+}
+
 /** offsets[at] = at * stride */
 INLINE void list_multiples(Size *offsets, Size count, Size stride) {
   for (Size at = 0; at < count; at++) offsets[at] = at * stride;

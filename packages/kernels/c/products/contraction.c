@@ -6,11 +6,13 @@
 #include "block.h"
 
 enum {
-  MOST_DEPTH = CACHE_FLOATS / 512,
+  USUAL_DEPTH = CACHE_FLOATS / 512,
+  MOST_DEPTH = 2 * USUAL_DEPTH,
   MOST_WIDTH = 1024,
   /** A side that is no longer leaves a product bound by memory. */
   SHORT = 128,
-  PACKED_FLOATS = CACHE_FLOATS / 2,
+  TASK_CYCLES = 50000,
+  PACKED_FLOATS = CACHE_FLOATS * 9 / 16,
 };
 
 typedef struct {
@@ -45,6 +47,8 @@ static void pair_halves(float *to, const float *from, Size depth, Size width) {
 }
 
 typedef struct {
+  /** Which block of b the thread has packed, from 1. */
+  Size packed;
   _Alignas(64) Size b_columns[MOST_WIDTH];
   Size b_steps[MOST_DEPTH];
   Size a_steps[MOST_DEPTH];
@@ -80,6 +84,8 @@ static bool is_run(const Axes *axes) {
 
 /** A task's part of the product. */
 typedef struct {
+  /** Of b, and of its columns and its part. */
+  Size block;
   Size matrix;
   Size part;
   Size column;
@@ -93,11 +99,15 @@ typedef struct {
 static Piece piece_of(const Job *job, Size index) {
   Size across = divide_up(job->width, job->block_width);
   Size down = divide_up(job->height, job->block_height);
-  // The groups of a convolution share lines of the cache, so they follow one another.
-  Piece piece = {.matrix = index / across % job->stack, .part = index / across / job->stack / down};
-  piece.column = index % across * job->block_width;
+  // Tasks with the same block of b follow one another. But the groups of a convolution share lines of the cache.
+  Size row = job->stack == 1 ? index % down : index / across / job->stack % down;
+  Size rest = job->stack == 1
+                  ? index / down
+                  : index / (across * job->stack * down) * across * job->stack + index % (across * job->stack);
+  Piece piece = {.block = rest, .matrix = rest / across % job->stack, .part = rest / across / job->stack};
+  piece.column = rest % across * job->block_width;
   piece.width = least(job->block_width, job->width - piece.column);
-  piece.first_row = index / across / job->stack % down * job->block_height;
+  piece.first_row = row * job->block_height;
   piece.end_row = least(piece.first_row + job->block_height, job->height);
   piece.first_step = piece.part * job->part_depth;
   piece.end_step = least(piece.first_step + job->part_depth, job->depth);
@@ -116,7 +126,7 @@ static bool is_dense(const Axes *along, const Axes *across) {
 static bool look_ahead(const Job *job, const Block *block, const float *a, const float *b, Size row, Size step,
                        Ahead *ahead) {
   const Contraction *of = &job->of;
-  Size tiles = divide_up(block->height, strip_for(block->panel)) * divide_up(block->width, block->panel);
+  Size tiles = tiles_in(block);
   ahead[0] = ahead[1] = (Ahead){0};
   if (job->depth <= SHORT && is_dense(&of->a.rows, &of->a.columns)) {
     ahead[0] = paced((Ahead){.run = a + (row + BAND) * job->depth, .length = BAND * job->depth, .runs = 1}, tiles);
@@ -131,6 +141,15 @@ static bool look_ahead(const Job *job, const Block *block, const float *a, const
       ahead[1] = paced((Ahead){.run = b + first * job->width, .length = steps * job->width, .runs = 1}, tiles);
   }
   return ahead[0].runs + ahead[1].runs > 0;
+}
+
+static void pack_block(const Job *job, Tables *tables, const float *b, Size step, Size depth, Size width,
+                       float *packed) {
+  list_offsets(&job->of.a.columns, step, depth, tables->a_steps);
+  list_offsets(&job->of.b.rows, step, depth, tables->b_steps);
+  pack_panels(packed, job->panel, job->block_depth, b, tables->b_steps, depth, tables->b_columns, width);
+  for (Size first = 0; first < width && job->of.in_bfloat16; first += job->panel)
+    pair_halves(packed + first * job->block_depth, packed + first * job->block_depth, depth, job->panel);
 }
 
 static void multiply_task(const void *context, Size index, float *scratch) {
@@ -154,18 +173,16 @@ static void multiply_task(const void *context, Size index, float *scratch) {
       .bias = of->bias && !job->has_parts ? of->bias + piece.matrix * job->width + piece.column : NULL,
       .has_pairs = of->in_bfloat16,
   };
-  list_offsets(&of->b.columns, piece.column, block.width, tables->b_columns);
+  bool has_b = job->block_depth >= job->part_depth && tables->packed == piece.block + 1;
+  tables->packed = piece.block + 1;
+  if (!has_b) list_offsets(&of->b.columns, piece.column, block.width, tables->b_columns);
   bool copies_a = job->packs_a || of->in_bfloat16;
-  if (copies_a) list_multiples(tables->packed_steps, job->block_depth, job->packs_a ? BAND : 1);
+  if (copies_a && !has_b) list_multiples(tables->packed_steps, job->block_depth, job->packs_a ? BAND : 1);
 
   // At least once, since a sum of no terms must be written too.
   for (Size step = piece.first_step; step == piece.first_step || step < piece.end_step; step += job->block_depth) {
     Size depth = least(job->block_depth, piece.end_step - step);
-    list_offsets(&of->a.columns, step, depth, tables->a_steps);
-    list_offsets(&of->b.rows, step, depth, tables->b_steps);
-    pack_panels(packed_b, job->panel, job->block_depth, b, tables->b_steps, depth, tables->b_columns, block.width);
-    for (Size first = 0; first < block.width && of->in_bfloat16; first += job->panel)
-      pair_halves(packed_b + first * job->block_depth, packed_b + first * job->block_depth, depth, job->panel);
+    if (!has_b) pack_block(job, tables, b, step, depth, block.width, packed_b);
     block.depth = of->in_bfloat16 ? divide_up(depth, 2) : depth;
     block.accumulates = step > piece.first_step;
     for (Size row = piece.first_row; row < piece.end_row; row += BAND) {
@@ -212,35 +229,58 @@ static Size parts_for(const Job *job) {
   return parts;
 }
 
+static bool is_balanced(Size width, Size blocks, Size unit) {
+  return round_up(divide_up(width, blocks), unit) * blocks * 7 <= round_up(width, LANES) * 8;
+}
+
 /** Divides the result until there are enough tasks, where that adds the least packing. */
 static void choose_blocks(Job *job, int threads) {
   job->panel = panel_for(job->width);
   // If a is read across its rows, or is as large as all else, what a task touches between two uses must be little.
   bool is_stream =
-      job->height <= SHORT && job->width <= SHORT && !is_run(&job->of.a.columns) && job->depth > MOST_DEPTH;
-  job->block_depth = even_block(job->part_depth, is_stream ? 64 : job->packs_a ? 256 : MOST_DEPTH, 2);
-  Size widest = least(PACKED_FLOATS / job->block_depth, MOST_WIDTH) / job->panel * job->panel;
-  Size across = divide_up(job->width, widest);
+      job->height <= SHORT && job->width <= SHORT && !is_run(&job->of.a.columns) && job->depth > USUAL_DEPTH;
+  bool fits_whole = job->part_depth * round_up(job->width, job->panel) <= PACKED_FLOATS;
+  job->block_depth = even_block(job->part_depth,
+                                is_stream      ? 64
+                                : job->packs_a ? 256
+                                : fits_whole   ? MOST_DEPTH
+                                               : USUAL_DEPTH,
+                                2);
+  Size unit = job->panel;
+  Size widest = least(PACKED_FLOATS / job->block_depth, MOST_WIDTH);
+  // A follower works in chunks of two panels.
+  bool fills_chunks = job->follower && job->width % (2 * PANEL) == 0;
+  if (fills_chunks && is_balanced(job->width, divide_up(job->width, widest / (2 * PANEL) * 2 * PANEL), 2 * PANEL))
+    unit *= 2;
+  Size across = divide_up(job->width, widest / unit * unit);
   Size down = 1;
   Size strip = job->follower && job->follower->needs_whole_bands ? BAND : strip_for(job->panel);
-  // A shallow product is bound by memory, and its b is soon packed.
+  bool keeps_b = job->block_depth >= job->part_depth && job->stack == 1;
   Size ample_height = job->block_depth * least(job->width, widest) <= 8192 ? 240 : 960;
   for (;;) {
-    job->block_width = round_up(divide_up(job->width, across), job->panel);
+    job->block_width = round_up(divide_up(job->width, across), unit);
     job->block_height = round_up(divide_up(job->height, down), strip);
     Size tasks =
         job->parts * job->stack * divide_up(job->width, job->block_width) * divide_up(job->height, job->block_height);
-    bool is_even = tasks % threads == 0 || tasks >= 8 * threads;
-    bool can_narrow = job->block_width > job->panel;
-    if (threads > 1 && tasks < 16 * threads && job->block_height >= 2 * ample_height)
+    bool are_equal = is_balanced(job->width, across, unit);
+    bool is_even = (tasks % threads == 0 && (are_equal || down % threads == 0)) || tasks >= 8 * threads;
+    bool can_narrow = job->block_width > unit;
+    if (threads > 1 && !keeps_b && tasks < 16 * threads && job->block_height >= 2 * ample_height)
       down *= 2;
     else if (is_even || (!can_narrow && job->block_height <= strip))
-      return;
-    else if (can_narrow && job->block_width * 2 > job->block_height)
+      break;
+    else if (can_narrow && job->block_width * 2 > job->block_height && is_balanced(job->width, across + 1, unit))
       across++;
-    else
+    else if (job->block_height > strip)
       down++;
+    else
+      across++;
   }
+  // A thread keeps its packed block from one task to the next, so tasks can be short, for the others to take over.
+  Size worth = round_up(divide_up(TASK_CYCLES, job->block_width / LANES * (job->block_depth / 2 + 4)), BAND);
+  if (keeps_b && job->block_height > worth)
+    job->block_height =
+        job->follower && job->follower->needs_whole_bands ? worth : even_block(job->block_height, worth, strip);
 }
 
 bool contract(Call *call, const Contraction *of) {
