@@ -7,7 +7,6 @@ export { WEBGPU } from "./compiler/backends/webgpu.js";
 export type { Plan, PlannedBuffer } from "./compiler/buffers/assign.js";
 export type { Computation, WritePolicy } from "./compiler/computation.js";
 export { operationsOf } from "./compiler/operations.js";
-export { narrowProducts } from "./compiler/passes/mixed-precision.js";
 export { lowerComputation, optimize, planComputation } from "./compiler/plan.js";
 export type { PlannedPort, Stage } from "./compiler/stage.js";
 export { encodeModel, type ModelParts, type Named } from "./onnx/model.js";

@@ -36,6 +36,47 @@ test.each([
   expectClose(grad((input) => attend(input).exp().sum())(x), zeros([2, 3, 4]), 0);
 });
 
+const texts = [
+  [0, 0, 0, 1, 1, 7, 7],
+  [3, 3, 3, 3, 3, 0, 3],
+];
+
+test.each([
+  ["a window", () => ({ window: 3 }), (_, i, j) => Math.abs(i - j) < 3],
+  ["a causal window", () => ({ window: 2, causal: true }), (_, i, j) => j === i || j === i - 1],
+  ["segments", () => ({ segments: tensor(texts, { dtype: "int64" }) }), (row, i, j) => row[i] === row[j]],
+  [
+    "causal segments",
+    () => ({ segments: tensor(texts, { dtype: "int32" }), causal: true }),
+    (row, i, j) => row[i] === row[j] && j <= i,
+  ],
+])("with %s and grouped heads, attention follows the formula", (_, masks, sees) => {
+  const [inputs, upstream] = [[6, 2, 2].map((heads) => randn([2, heads, 7, 4])), randn([2, 6, 7, 4])];
+  const bias = tensor(texts.map((row) => [row.map((_, i) => row.map((_, j) => (sees(row, i, j) ? 0 : -1e30)))]));
+  const repeated = (x) =>
+    concat(
+      [0, 0, 0, 1, 1, 1].map((head) => x.narrow(1, head, 1)),
+      1,
+    );
+  const textbook = ([q, k, v]) => q.matmul(repeated(k).transpose()).div(2).add(bias).softmax().matmul(repeated(v));
+  const options = masks();
+  const attend = (operands) => scaledDotProductAttention(...operands, options);
+  expectClose(attend(inputs), textbook(inputs));
+  const [actual, expected] = [attend, textbook].map((fn) => grad((xs) => fn(xs).mul(upstream).sum())(inputs));
+  for (const index of inputs.keys()) expectClose(actual[index], expected[index], 1e-4);
+});
+
+test.each([
+  ["INVALID_ARGUMENT", "window", [2, 4, 3], () => ({ window: 0 })],
+  ["DTYPE_MISMATCH", "segments", [2, 4, 3], () => ({ segments: ones([2, 3]) })],
+  ["SHAPE_MISMATCH", "segments is [3]", [2, 4, 3], () => ({ segments: arange(3) })],
+  ["SHAPE_MISMATCH", "as many queries as keys", [2, 4, 5], () => ({ segments: ones([2, 5], { dtype: "int32" }) })],
+  ["SHAPE_MISMATCH", "[2, 3, 3, 8]", [2, 3, 3], () => ({})],
+])("attention refuses with %s: %s", (code, words, keys, masks) => {
+  const key = ones([...keys, 8]);
+  expectError(() => scaledDotProductAttention(ones([2, 4, 3, 8]), key, key, masks()), code, words);
+});
+
 test("no keys give zeros, and no queries give nothing", () => {
   const [attention, some, none] = [new MultiheadAttention(4, 2), ones([2, 3, 4]), ones([2, 0, 4])];
   expectClose(attention.forward(some, { key: none, keyIsPadding: flags([2, 0]) }), zeros([2, 3, 4]), 0);

@@ -62,7 +62,7 @@ function setUp({ sparse = false, ...options } = {}) {
 test.each([
   ["a whole step", {}, {}],
   ["a step in segments", {}, { mostNodes: 60 }],
-  ["shards in segments", {}, { shards: 4, mostNodes: 60 }],
+  ["a step on the standard ops", {}, { tuned: false }],
   ["micro-batches with sparse gradients", { accumulation: 2, sparse: true }, {}],
 ])("after two lengths, %s takes any other without compiling, and gives the same numbers", (_, options, settings) => {
   configureExecution(settings);
@@ -234,24 +234,27 @@ test("a function's graph can be shown, as traced and as compiled", () => {
   );
 });
 
-test.each([{}, { shards: 2 }])("equal segments that share a session keep their own weights: %o", async (settings) => {
-  onTestFinished(() => configureExecution());
-  const train = async (mostNodes) => {
-    configureExecution({ ...settings, mostNodes });
-    manualSeed(0);
-    const layers = Array.from({ length: 30 }, () => new Linear(4, 4));
-    const model = new Sequential(...layers);
-    const loss = ({ x }) =>
-      layers
-        .reduce((h, layer) => h.add(layer.forward(h).tanh()), x)
-        .square()
-        .mean();
-    const trainer = new Trainer({ model, optimizer: new SGD({ learningRate: 0.001 }), loss });
-    const batches = [3, 5, 2].map((length) => ({ x: randn([4, length, 4]) }));
-    for (const batch of batches) trainer.step(batch);
-    await trainer.fit(batches, { epochs: 1, progress: false });
-    return model.parameters();
-  };
-  const [whole, divided] = [await train(10_000), await train(150)];
-  for (const [path, weight] of divided) expectClose(weight, whole.get(path), 1e-5);
-});
+test.each([{}, { tuned: false }])(
+  "equal segments that share a session keep their own weights: %o",
+  async (settings) => {
+    onTestFinished(() => configureExecution());
+    const train = async (mostNodes) => {
+      configureExecution({ ...settings, mostNodes });
+      manualSeed(0);
+      const layers = Array.from({ length: 30 }, () => new Linear(4, 4));
+      const model = new Sequential(...layers);
+      const loss = ({ x }) =>
+        layers
+          .reduce((h, layer) => h.add(layer.forward(h).tanh()), x)
+          .square()
+          .mean();
+      const trainer = new Trainer({ model, optimizer: new SGD({ learningRate: 0.001 }), loss });
+      const batches = [3, 5, 2].map((length) => ({ x: randn([4, length, 4]) }));
+      for (const batch of batches) trainer.step(batch);
+      await trainer.fit(batches, { epochs: 1, progress: false });
+      return model.parameters();
+    };
+    const [whole, divided] = [await train(10_000), await train(150)];
+    for (const [path, weight] of divided) expectClose(weight, whole.get(path), 1e-5);
+  },
+);

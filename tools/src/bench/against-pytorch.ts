@@ -33,9 +33,11 @@ const WARM_UP = { steps: 3, seconds: 0.5 };
 const COMPILE_LIMIT_SECONDS = 300;
 const SKIPPED = "skipped";
 
-export async function compareSteps(name: string, { python, rounds, compile }: Settings): Promise<Comparison> {
+/** Or why PyTorch cannot train it: some convolutions in channels-last end its process. */
+export async function compareSteps(name: string, { python, rounds, compile }: Settings): Promise<Comparison | string> {
   const ourSpare = await runOnce(nodegrad(name), { steps: 0, seconds: 0 });
-  const lean = await runOnce(leanPyTorch(python, name), WARM_UP);
+  const lean = await orReason(runOnce(leanPyTorch(python, name), WARM_UP));
+  if (typeof lean === "string") return lean;
   const [ours, eager] = [await start(nodegrad(name)), await start(eagerPyTorch(python, name))];
   requireSameModel(name, ours, eager);
   const cache = join(CACHE_FOLDER, "bench", "inductor");

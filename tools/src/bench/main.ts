@@ -32,12 +32,18 @@ async function printComparisons(options: Options): Promise<void> {
 
   const row = table(...TITLES);
   const comparisons = new Map<string, Comparison>();
+  const failures: string[] = [];
   for (const name of names) {
     const comparison = await (name === EPOCH ? compareEpochs(settings) : compareSteps(name, settings));
+    if (typeof comparison === "string") {
+      failures.push(`- PyTorch on ${name}: ${comparison}.`);
+      continue;
+    }
     comparisons.set(name, comparison);
     row(name, ...cellsOf(comparison, floorMilliseconds(name, rates)));
   }
   printSummary(comparisons, options.compile);
+  for (const failure of failures) console.log(failure);
   if (options.javascript) await printJavaScript(comparisons);
 }
 

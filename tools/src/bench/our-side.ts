@@ -1,7 +1,7 @@
 // our-side.js WORKLOAD [count]
 // Serves a workload, or prints the FLOPs of one pass over its batches.
 import { isFrozen } from "@nodegrad/tensor/internal";
-import { type Module, randn, runtimeVersion, type Trainer } from "nodegrad";
+import { kernelsInUse, type Module, randn, runtimeVersion, type Trainer } from "nodegrad";
 import { setUpMiniLm } from "./minilm.js";
 import { operationsIn } from "./operations.js";
 import { workloadNamed } from "./random-workloads.js";
@@ -16,7 +16,7 @@ async function trainingOf(name: string): Promise<{ model: Module; trainer: Train
 }
 
 const [name, mode] = process.argv.slice(2);
-const version = `ONNX Runtime ${runtimeVersion()}`;
+const version = `nodegrad (${kernelsInUse()}, ONNX Runtime ${runtimeVersion()})`;
 
 if (name === "matmul") {
   const [a, b] = [0, 1].map(() => randn([Number(mode), Number(mode)]));

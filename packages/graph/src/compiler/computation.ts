@@ -18,4 +18,6 @@ export interface Computation {
   readonly outputs: readonly Value[];
   readonly writes: readonly Write[];
   readonly writePolicy?: WritePolicy;
+  /** For mixed precision: what float32 products and convolutions round to. */
+  readonly productsIn?: "float16" | "bfloat16";
 }

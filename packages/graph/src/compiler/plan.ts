@@ -7,6 +7,7 @@ import type { Backend } from "./backends/backend.js";
 import { assignBuffers, type Lowered, type Plan } from "./buffers/assign.js";
 import type { Computation } from "./computation.js";
 import { decompose } from "./passes/decompose.js";
+import { narrowProducts } from "./passes/mixed-precision.js";
 import { runPasses } from "./passes/patterns.js";
 import { isEmpty } from "./passes/simplify.js";
 
@@ -19,7 +20,7 @@ export function planComputation(computation: Computation, backend: Backend, name
 }
 
 /** Passes work on a list of roots: here the outputs, the new values, and the two inputs of each check. */
-export function lowerComputation({ outputs, writes }: Computation, backend: Backend): Lowered {
+export function lowerComputation({ outputs, writes, productsIn }: Computation, backend: Backend): Lowered {
   const effects = writes.filter(({ value }) => !isEmpty(value));
   const expanded = decompose([...outputs, ...effects.map(({ value }) => value)], backend.composites);
   const checks = topologicalOrder(expanded).filter((node) => checkOp.matches(node) && !isEmpty(node));
@@ -27,7 +28,7 @@ export function lowerComputation({ outputs, writes }: Computation, backend: Back
 
   const roots = runPasses(
     [...expanded, ...checks.flatMap(({ inputs }) => inputs), ...(flag ? [flag] : [])],
-    [...backend.optimize, ...backend.lower],
+    [...(productsIn ? [narrowProducts(productsIn)] : []), ...backend.optimize, ...backend.lower],
   );
   let taken = 0;
   const take = (): Value => roots[taken++];

@@ -26,8 +26,7 @@ import { identityKey, mapTree, treeKey } from "./tree.js";
 const OUTPUT = Symbol("output");
 
 export interface RecordingOptions {
-  /** Rewrites the finished graph, as mixed precision does. */
-  readonly transform?: (roots: readonly Value[]) => Value[];
+  readonly productsIn?: Computation["productsIn"];
   /** When the function's assignments are made. With "never", they are left out of the graph. */
   readonly writes?: WritePolicy | "never";
   /** Asked last: all that its plan may assume about the symbolic axes. */
@@ -63,7 +62,7 @@ export class Recording {
     where: string,
     trace: Trace,
     result: unknown,
-    { transform, writes: policy, sizing, sized = [] }: RecordingOptions = {},
+    { productsIn, writes: policy, sizing, sized = [] }: RecordingOptions = {},
   ) {
     const results: Value[] = [];
     this.#result = mapTree(result, (leaf) => {
@@ -77,8 +76,7 @@ export class Recording {
     const targets = [...trace.written].filter(
       (storage) => policy !== "never" && !storage.isTraced && !isLocal(storage),
     );
-    const finished = trace.finish(results, targets);
-    const roots = transform?.(finished) ?? finished;
+    const roots = trace.finish(results, targets);
     const read = fingerprint(roots);
     const forSizes = withOtherAxes(sized, read.inputs);
     const { key, inputs } = forSizes.length > 0 ? fingerprint([...roots, ...forSizes]) : read;
@@ -88,12 +86,13 @@ export class Recording {
     this.#targets = new Set(targets);
     this.#device = trace.device;
     this.#sources = inputs.map((value) => sourceOf(value) as Source);
-    this.#key = `${results.length} outputs, writes ${policy}, sizes ${sizing?.()}\n${key}`;
+    this.#key = `${results.length} outputs, writes ${policy}, products in ${productsIn}, sizes ${sizing?.()}\n${key}`;
     this.#computation = {
       inputs,
       outputs: roots.slice(0, results.length),
       writes,
       writePolicy: policy === "never" ? undefined : policy,
+      productsIn,
     };
     this.#temporary = this.#sources.map((source) => source instanceof View && trace.made(source.storage));
   }

@@ -1,5 +1,4 @@
 import { describe, isRecord } from "@nodegrad/base/internal";
-import { narrowProducts } from "@nodegrad/graph/compiler";
 import { countOf, formatType, sumOfAll, withOrigin } from "@nodegrad/graph/internal";
 import { inMode } from "@nodegrad/layers/internal";
 import { Adam, AdamW, type Optimizer, RMSprop, SGD } from "@nodegrad/optimizers";
@@ -66,7 +65,7 @@ export class Objective {
     const [{ precision }, isTraining] = [this.#parts, mode === "training"];
     const executable = new Executable(WHERE, fn, {
       writes,
-      transform: isTraining && precision !== "float32" ? narrowProducts(precision) : undefined,
+      productsIn: isTraining && precision !== "float32" ? precision : undefined,
       around: (body) => this.random.use(() => inMode(this.model, isTraining, body)),
     });
     this.executables.push(executable);
