@@ -47,6 +47,7 @@ jobs:
       - run: pnpm install --frozen-lockfile
       - run: sudo apt-get update && sudo apt-get install --yes qemu-user
       - run: pnpm test:kernels
+      - run: pnpm kernels
       - run: pnpm test:installs --all
 
   # Opens a pull request that applies the changesets. Once that is merged, publishes.

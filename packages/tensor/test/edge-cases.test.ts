@@ -157,6 +157,21 @@ test("where keeps a missing target out of the gradient", () => {
   expect(elementsOf(dx)).toEqual([4, 0]);
 });
 
+test("a product is returned beside its transpose", () => {
+  const both = compile((x, w) => {
+    const y = x.matmul(w.transpose());
+    return [y.transpose(), y];
+  });
+  const [x, w] = [
+    [1, 2, 3, 4],
+    [1, 0, 1, 2],
+  ].map((values) => tensor(values, { shape: [2, 2], dtype: "float64" }));
+  expect(both(x, w).map(elementsOf)).toEqual([
+    [1, 3, 5, 11],
+    [1, 5, 3, 11],
+  ]);
+});
+
 test("a factor beside a float64 product keeps its digits", () => {
   const x = ones([2, 1, 1], { dtype: "float64" });
   expect(

@@ -11,6 +11,9 @@ enum {
   MOST_WIDTH = 1024,
   /** A side that is no longer leaves a product bound by memory. */
   SHORT = 128,
+  STREAMED_HEIGHT = 12,
+  /** How many rows of b are read side by side, which the processor must be able to follow. */
+  STREAMED_DEPTH = 16,
   TASK_CYCLES = 50000,
   PACKED_FLOATS = CACHE_FLOATS * 9 / 16,
 };
@@ -32,6 +35,8 @@ typedef struct {
   Size block_depth;
   Size panel;
   bool packs_a;
+  /** For so few rows of a that a copy of b would be most of the work. */
+  bool streams_b;
   /** If it can run inside the tasks. */
   const Follower *follower;
 } Job;
@@ -164,10 +169,7 @@ static void multiply_task(const void *context, Size index, float *scratch) {
   Block block = {
       .width = piece.width,
       .a_rows = tables->a_rows,
-      .b = packed_b,
       .panel = job->panel,
-      .b_panels = job->panel * job->block_depth,
-      .b_step = job->panel,
       .c = job->sums.data + offset_at(&job->sums.stack, piece.part * job->stack + piece.matrix) + piece.column,
       .c_rows = tables->c_rows,
       .bias = of->bias && !job->has_parts ? of->bias + piece.matrix * job->width + piece.column : NULL,
@@ -182,7 +184,15 @@ static void multiply_task(const void *context, Size index, float *scratch) {
   // At least once, since a sum of no terms must be written too.
   for (Size step = piece.first_step; step == piece.first_step || step < piece.end_step; step += job->block_depth) {
     Size depth = least(job->block_depth, piece.end_step - step);
-    if (!has_b) pack_block(job, tables, b, step, depth, block.width, packed_b);
+    // A whole vector may reach into b's next row, which the last one lacks.
+    bool in_place = job->streams_b && step + depth < job->depth;
+    block.b = in_place ? b + step * of->b.rows.strides[0] + piece.column : packed_b;
+    block.b_panels = in_place ? job->panel : job->panel * job->block_depth;
+    block.b_step = in_place ? of->b.rows.strides[0] : job->panel;
+    if (in_place)
+      list_offsets(&of->a.columns, step, depth, tables->a_steps);
+    else if (!has_b)
+      pack_block(job, tables, b, step, depth, block.width, packed_b);
     block.depth = of->in_bfloat16 ? divide_up(depth, 2) : depth;
     block.accumulates = step > piece.first_step;
     for (Size row = piece.first_row; row < piece.end_row; row += BAND) {
@@ -241,7 +251,8 @@ static void choose_blocks(Job *job, int threads) {
       job->height <= SHORT && job->width <= SHORT && !is_run(&job->of.a.columns) && job->depth > USUAL_DEPTH;
   bool fits_whole = job->part_depth * round_up(job->width, job->panel) <= PACKED_FLOATS;
   job->block_depth = even_block(job->part_depth,
-                                is_stream      ? 64
+                                job->streams_b ? STREAMED_DEPTH
+                                : is_stream    ? 64
                                 : job->packs_a ? 256
                                 : fits_whole   ? MOST_DEPTH
                                                : USUAL_DEPTH,
@@ -309,6 +320,9 @@ bool contract(Call *call, const Contraction *of) {
   Size cycles = job.stack * (job.height + 16) * divide_up(job.width, LANES) * (job.depth / 2 + 4);
   bool is_small = job.height <= SHORT && job.width <= SHORT;
   job.packs_a = is_run(&of->a.rows) && !is_run(&of->a.columns) && ((job.width > PANEL && !is_small) || of->in_bfloat16);
+  job.streams_b = job.height <= STREAMED_HEIGHT && job.width > SHORT && job.depth > SHORT && !job.packs_a &&
+                  !of->in_bfloat16 && is_run(&of->b.columns) && of->b.rows.rank == 1 &&
+                  of->b.rows.strides[0] >= job.width;
   choose_blocks(&job, threads_for(call, cycles));
   Size tasks = job.parts * job.stack * divide_up(job.width, job.block_width) * divide_up(job.height, job.block_height);
   run_tasks(call, multiply_task, &job, tasks, cycles,

@@ -1,6 +1,8 @@
 // Views [..., rows, depth] times [..., depth, columns], plus perhaps a bias [columns], and an epilogue.
 #include "../core/kernels.h"
+#include "../core/processor.h"
 #include "epilogue.h"
+#include <stdatomic.h>
 
 static Matrices matrices_of(float *data, const Axes *axes) {
   int stack = axes->rank - 2;
@@ -31,6 +33,13 @@ static void follow_late(const void *context, Size index, float *room) {
                      least(LATE_COLUMNS, width - column), room);
 }
 
+/** AVX2's library composes the instruction, for the tests. Asking is slow in a virtual machine, so it is done once. */
+static bool can_multiply_pairs(void) {
+  static _Atomic int known;
+  if (known == 0) known = processor_features();
+  return LANES == 8 || (known & BFLOAT16);
+}
+
 void product(Call *call) {
   Axes c = take_shape(call, 2);
   Axes a = c;
@@ -39,6 +48,7 @@ void product(Call *call) {
   a.sizes[last] = b.sizes[last - 1] = take_size_in(call, 1, (Size)1 << 32);
   times(call, count_of(&c) / 64 + 1, a.sizes[last] / 64 + 1);
   Contraction job = {.in_bfloat16 = take_flag(call)};
+  require(call, !job.in_bfloat16 || can_multiply_pairs(), "the processor has no bfloat16 instructions");
   float *data = take_view(call, take_tensor(call), FLOAT32, &a);
   job.a = matrices_of(data, &a);
   data = take_view(call, take_tensor(call), FLOAT32, &b);

@@ -33,6 +33,20 @@ agree("linear layers that take several blocks or parts", 9, ({ integer, floats }
   };
 });
 
+agree("a few rows by a large matrix", 12, ({ integer, flip, floats }, seed) => {
+  const [depth, columns, isTurned] = [integer(260, 330), 256 + 3 * seed, seed % 3 === 0];
+  const stack = seed > 2 && flip() ? [2] : [];
+  return {
+    inputs: [
+      floats([...stack, Math.max(seed, 1), depth]),
+      floats([...stack, ...(isTurned ? [columns, depth] : [depth, columns])]),
+      floats([columns]),
+    ],
+    run: withGradients((a, b, bias) => a.matmul(turned(b, isTurned)).add(bias).relu()),
+    least: 1,
+  };
+});
+
 agree("products with what follows them", 12, ({ integer, floats }, seed) => {
   const [rows, inputs, outputs] = [2 * integer(1, 70), integer(1, seed % 4 ? 60 : 1200), integer(120, 200)];
   const shape = [2, rows / 2, outputs];

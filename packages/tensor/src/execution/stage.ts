@@ -37,6 +37,8 @@ function skippedOptimizers({ products }: Stage, gpu: Gpu | undefined): string[] 
   return [
     // It would store each broadcast constant in every cached session at its full size.
     "ConstantFolding",
+    // It merges a transpose into the product before it, even if that product is an output, which is then never written.
+    "GemmTransposeFusion",
     // It rounds the factor to float32.
     ...(products.includes("float64") ? ["MatMulScaleFusion"] : []),
     // It moves transposes onto masks, which WebGPU cannot transpose.

@@ -55,9 +55,14 @@ function repeated(images: Value, repeats: number): Value {
   return reshape(spread, images.shape.with(3, specialize(images.shape[3]) * repeats));
 }
 
-/** So few channels are most likely the network's input, which is read as it stands. */
+/** They would leave most of a vector empty. */
+function hasFewChannels({ shape }: Value): boolean {
+  return hintOf(shape[1]) <= 4;
+}
+
+/** Such images are most likely the network's input, which is read as it stands, or its output. */
 function hasPlanes(x: Value, { groups }: Convolution): boolean {
-  return groups === 1 && hintOf(x.shape[1]) <= 4;
+  return groups === 1 && hasFewChannels(x);
 }
 
 function convolve(node: Value): Value {
@@ -79,13 +84,14 @@ function convolve(node: Value): Value {
   );
 }
 
-function convolveBack(node: Value): Value {
+function convolveBack(node: Value): Value | undefined {
   const [[upstream, weight], attributes, shape] = [node.inputs, node.attributes as Convolution, lastShape(node)];
   if (isPlainProduct(attributes, shape)) {
     return fromLast(
       reshape(product(asRows(toLast(upstream)), reshape(weight, weight.shape.slice(0, 2)), [false, false]), shape),
     );
   }
+  if (hasPlanes(node, attributes)) return undefined;
   const repeats = repeatsOf(weight.shape, attributes);
   const wide = repeats > 1 ? shape.with(3, weight.shape[0]) : shape;
   const [images] = windowCall(wide, lastShape(upstream), attributes.window, attributes.groups * repeats)
@@ -120,10 +126,11 @@ function pool(x: Value, shape: Shape, window: Window, isMaximum: boolean): Value
 }
 
 const inFloat32 =
-  (take: (node: Value) => Value) =>
+  (take: (node: Value) => Value | undefined) =>
   (node: Value): Value | undefined =>
     node.dtype === "float32" ? take(node) : undefined;
 
+/** Pools and transposed convolutions that give few channels are left to the runtime, whose kernels work along rows. */
 export const takeImages: Pass = patterns({
   conv2d: inFloat32(convolve),
   conv2dInputGradient: inFloat32(convolveBack),
@@ -131,7 +138,9 @@ export const takeImages: Pass = patterns({
   ...forEachOp(
     ["maxPool2d", "avgPool2d"],
     inFloat32((node) =>
-      fromLast(pool(node.inputs[0], lastShape(node), node.attributes as Window, node.op.name === "maxPool2d")[0]),
+      hasFewChannels(node)
+        ? undefined
+        : fromLast(pool(node.inputs[0], lastShape(node), node.attributes as Window, node.op.name === "maxPool2d")[0]),
     ),
   ),
 });

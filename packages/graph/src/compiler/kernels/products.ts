@@ -1,8 +1,8 @@
 import { defineOp, type Value } from "../../ir/value.js";
 import { add } from "../../ops/elementwise/arithmetic.js";
-import { broadcastTo, transpose } from "../../ops/movement/reshape.js";
-import { productOp } from "../../ops/reductions/matmul.js";
-import { sameShape } from "../../types/shape.js";
+import { broadcastTo, transpose, transposeOp } from "../../ops/movement/reshape.js";
+import { product, productOp } from "../../ops/reductions/matmul.js";
+import { hintedCount, sameShape } from "../../types/shape.js";
 import { type Pass, patterns } from "../passes/patterns.js";
 import { Call, floats, MOST_RANK } from "./call.js";
 
@@ -23,6 +23,11 @@ export const joinRoundings: Pass = patterns({
   },
 });
 
+/** Of a matrix so large that copying it would be most of the work. The runtime has a kernel that reads it in place. */
+function isMatrixByVector({ shape, inputs: [left, right] }: Value): boolean {
+  return shape.length === 2 && shape.includes(1) && hintedCount((shape[0] === 1 ? right : left).shape) >= 2 ** 16;
+}
+
 /** With `hasBfloat16`, a product rounds its own operands, as it packs them for those instructions. */
 export function takeProducts(hasBfloat16: boolean): Pass {
   return patterns({
@@ -30,6 +35,10 @@ export function takeProducts(hasBfloat16: boolean): Pass {
       const transposed = productOp.attributesOf(node);
       if (!transposed || node.dtype !== "float32" || node.rank > MOST_RANK) return undefined;
       const [left, right, term] = node.inputs;
+      if (isMatrixByVector(node)) {
+        const [a, b] = [left, right].map((x) => (transposeOp.matches(x) ? x.inputs[0] : x));
+        return product(a, b, [transposed[0] !== (a !== left), transposed[1] !== (b !== right)], term);
+      }
       const inBfloat16 = hasBfloat16 && [left, right].every(roundedOp.matches);
       const [a, b] = [left, right].map((operand, side): Value => {
         const plain = inBfloat16 ? operand.inputs[0] : operand;
