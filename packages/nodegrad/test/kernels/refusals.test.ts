@@ -32,7 +32,7 @@ const backend = cpuBackend({ threads: 2, hasBfloat16: false });
 
 /** One node for each kernel. */
 function goodCalls() {
-  const [norm, lstm, ids] = [new BatchNorm2d(4), new LSTM(4, 3), integers([2, 5], 0, 2)];
+  const [norm, lstm, ids] = [new BatchNorm2d(5), new LSTM(4, 3), integers([2, 5], 0, 2)];
   const step = withGradients((images, filters, table) => {
     const x = layerNorm(embedding(ids, table), 4).add(rand([2, 5, 4]));
     const { output } = lstm.forward(scaledDotProductAttention(x, x, x, { dropout: 0.1, segments: ids }));
@@ -46,7 +46,7 @@ function goodCalls() {
     );
     for (const node of topologicalOrder(roots)) if (node.op.name.endsWith("Kernel")) calls.set(node.op.name, node);
   };
-  withContext({ onCompile }, () => compile(step)([floats([2, 3, 6, 6]), floats([4, 3, 3, 3]), floats([3, 4])]));
+  withContext({ onCompile }, () => compile(step)([floats([2, 5, 6, 6]), floats([5, 5, 3, 3]), floats([3, 4])]));
   return calls;
 }
 
