@@ -40,7 +40,9 @@ export async function installTarballs(project: Project, manager: Manager, tarbal
   const copies =
     manager === "npm"
       ? [""]
-      : readdirSync(project.path("node_modules/.pnpm")).map((name) => `node_modules/.pnpm/${name}`);
+      : readdirSync(project.path("node_modules/.pnpm"))
+          .filter((name) => name.startsWith("@nodegrad+kernels@"))
+          .map((name) => `node_modules/.pnpm/${name}`);
   for (const copy of copies)
     rmSync(project.path(copy, "node_modules/@nodegrad/kernels/native"), { recursive: true, force: true });
 }

@@ -56,3 +56,9 @@ void pack_panels(float *to, Size panel, Size depth_room, const float *from, cons
 
 /** to[j * to_step + i] = from[i * from_step + j] */
 void transpose_floats(float *to, Size to_step, const float *from, Size from_step, Size height, Size width);
+
+enum { STRIP_GAP = 16 };
+
+/** to[i / strip * strip_floats + k * strip + i % strip] = from[steps[k] + i]. Each strip needs a gap after it. */
+void pack_strips(float *to, Size strip, Size strip_floats, const float *from, const Size *steps, Size depth,
+                 Size height);

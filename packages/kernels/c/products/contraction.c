@@ -30,6 +30,8 @@ typedef struct {
   /** c, or its parts in one stack. */
   Matrices sums;
   Size part_depth;
+  /** Of the rows. The tasks of each follow one another. */
+  Size shares;
   Size block_height;
   Size block_width;
   Size block_depth;
@@ -62,14 +64,23 @@ typedef struct {
   Size c_rows[BAND];
 } Tables;
 
+static Size band_floats(const Job *job) {
+  return BAND * job->block_depth + BAND / 6 * STRIP_GAP;
+}
+
 /** Copies the block's rows of a, and points it at the copy. */
 static void pack_band(const Job *job, Block *block, Tables *tables, Size depth, float *packed) {
   Size room = job->block_depth;
   bool is_by_rows = depth == 1 || tables->a_steps[1] == tables->a_steps[0] + 1;
   if (job->packs_a) {
-    pack_panel(packed, BAND, block->a, tables->a_steps, depth, tables->a_rows, block->height);
-    if (job->of.in_bfloat16) pair_halves(packed, packed, depth, BAND);
-    list_multiples(tables->a_rows, block->height, 1);
+    Size strip = strip_for(job->panel);
+    Size strip_floats = strip * room + STRIP_GAP;
+    pack_strips(packed, strip, strip_floats, block->a + tables->a_rows[0], tables->a_steps, depth, block->height);
+    for (Size first = 0; first < block->height; first += strip) {
+      float *own = packed + first / strip * strip_floats;
+      if (job->of.in_bfloat16) pair_halves(own, own, depth, strip);
+      for (Size i = 0; i < strip; i++) tables->a_rows[first + i] = own - packed + i;
+    }
   } else {
     for (Size i = 0; i < block->height; i++) {
       const float *row = block->a + tables->a_rows[i];
@@ -101,13 +112,20 @@ typedef struct {
   Size end_step;
 } Piece;
 
+/** The last few may have no rows. */
+static Size tasks_down(const Job *job) {
+  return round_up(divide_up(job->height, job->block_height), job->shares);
+}
+
 static Piece piece_of(const Job *job, Size index) {
   Size across = divide_up(job->width, job->block_width);
-  Size down = divide_up(job->height, job->block_height);
+  Size down = tasks_down(job);
   // Tasks with the same block of b follow one another. But the groups of a convolution share lines of the cache.
-  Size row = job->stack == 1 ? index % down : index / across / job->stack % down;
+  Size each = down / job->shares;
+  Size blocks = across * job->parts;
+  Size row = job->stack == 1 ? index / (each * blocks) * each + index % each : index / across / job->stack % down;
   Size rest = job->stack == 1
-                  ? index / down
+                  ? index / each % blocks
                   : index / (across * job->stack * down) * across * job->stack + index % (across * job->stack);
   Piece piece = {.block = rest, .matrix = rest / across % job->stack, .part = rest / across / job->stack};
   piece.column = rest % across * job->block_width;
@@ -161,6 +179,7 @@ static void multiply_task(const void *context, Size index, float *scratch) {
   const Job *job = context;
   const Contraction *of = &job->of;
   Piece piece = piece_of(job, index);
+  if (piece.first_row >= job->height) return;
   Tables *tables = (Tables *)scratch;
   float *packed_b = (float *)(tables + 1);
   float *packed_a = packed_b + job->block_depth * job->block_width;
@@ -179,7 +198,8 @@ static void multiply_task(const void *context, Size index, float *scratch) {
   tables->packed = piece.block + 1;
   if (!has_b) list_offsets(&of->b.columns, piece.column, block.width, tables->b_columns);
   bool copies_a = job->packs_a || of->in_bfloat16;
-  if (copies_a && !has_b) list_multiples(tables->packed_steps, job->block_depth, job->packs_a ? BAND : 1);
+  if (copies_a && !has_b)
+    list_multiples(tables->packed_steps, job->block_depth, job->packs_a ? strip_for(job->panel) : 1);
 
   // At least once, since a sum of no terms must be written too.
   for (Size step = piece.first_step; step == piece.first_step || step < piece.end_step; step += job->block_depth) {
@@ -207,7 +227,7 @@ static void multiply_task(const void *context, Size index, float *scratch) {
       multiply_block(&block);
       if (job->follower && step + depth >= piece.end_step)
         job->follower->run(job->follower->context, row, block.height, piece.column, piece.width,
-                           packed_a + job->block_depth * BAND);
+                           packed_a + band_floats(job));
     }
   }
 }
@@ -264,7 +284,10 @@ static void choose_blocks(Job *job, int threads) {
   if (fills_chunks && is_balanced(job->width, divide_up(job->width, widest / (2 * PANEL) * 2 * PANEL), 2 * PANEL))
     unit *= 2;
   Size across = divide_up(job->width, widest / unit * unit);
-  Size down = 1;
+  // Threads that write parts of the same rows fetch each other's lines, which costs a fifth where cores share no cache.
+  // So each gets rows of its own, if those pay for its own copy of b.
+  job->shares = job->stack == 1 && job->parts == 1 && job->height >= threads * 8 * LANES ? threads : 1;
+  Size down = job->shares;
   Size strip = job->follower && job->follower->needs_whole_bands ? BAND : strip_for(job->panel);
   bool keeps_b = job->block_depth >= job->part_depth && job->stack == 1;
   Size ample_height = job->block_depth * least(job->width, widest) <= 8192 ? 240 : 960;
@@ -324,9 +347,9 @@ bool contract(Call *call, const Contraction *of) {
                   !of->in_bfloat16 && is_run(&of->b.columns) && of->b.rows.rank == 1 &&
                   of->b.rows.strides[0] >= job.width;
   choose_blocks(&job, threads_for(call, cycles));
-  Size tasks = job.parts * job.stack * divide_up(job.width, job.block_width) * divide_up(job.height, job.block_height);
+  Size tasks = job.parts * job.stack * divide_up(job.width, job.block_width) * tasks_down(&job);
   run_tasks(call, multiply_task, &job, tasks, cycles,
-            sizeof(Tables) / sizeof(float) + job.block_depth * (job.block_width + BAND) +
+            sizeof(Tables) / sizeof(float) + job.block_depth * job.block_width + band_floats(&job) +
                 (job.follower ? job.follower->room_floats : 0));
   if (!job.has_parts) return true;
   finish_parts(call, &of->c, job.sums.data, job.parts, of->bias);

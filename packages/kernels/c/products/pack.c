@@ -84,3 +84,20 @@ void transpose_floats(float *to, Size to_step, const float *from, Size from_step
     }
   }
 }
+
+void pack_strips(float *to, Size strip, Size strip_floats, const float *from, const Size *steps, Size depth,
+                 Size height) {
+  // Eight floats are one move. The next step overwrites those that are too many.
+  enum { MOVED = 8, STEPS_AHEAD = 12 };
+  for (Size k = 0; k < depth; k++) {
+    const float *row = from + steps[k];
+    const float *ahead = from + steps[least(k + STEPS_AHEAD, depth - 1)];
+    for (Size i = 0; i < height + LINE - 1; i += LINE) __builtin_prefetch(ahead + least(i, height - 1));
+    float *into = to + k * strip;
+    Size i = 0;
+    for (; i + MOVED <= height; i += strip, into += strip_floats) memcpy(into, row + i, MOVED * sizeof(float));
+    for (; i < height; i += strip, into += strip_floats)
+      for (Size at = 0; at < MOVED; at += LANES)
+        store_first(into + at, load_first(row + i + at, most(height - i - at, 0)), MOVED - at);
+  }
+}
