@@ -197,6 +197,46 @@ importers:
         specifier: workspace:*
         version: link:../tensor
 
+  packages/models:
+    dependencies:
+      '@huggingface/hub':
+        specifier: ^2.17.11
+        version: 2.17.11
+      '@nodegrad/base':
+        specifier: workspace:*
+        version: link:../base
+      '@nodegrad/device':
+        specifier: workspace:*
+        version: link:../device
+      '@nodegrad/graph':
+        specifier: workspace:*
+        version: link:../graph
+      '@nodegrad/layers':
+        specifier: workspace:*
+        version: link:../layers
+      '@nodegrad/onnx':
+        specifier: workspace:*
+        version: link:../onnx
+      '@nodegrad/tensor':
+        specifier: workspace:*
+        version: link:../tensor
+      tokenizers:
+        specifier: 0.23.2
+        version: 0.23.2
+      undici:
+        specifier: ^7.30.5
+        version: 7.30.5
+    devDependencies:
+      '@nodegrad/optimizers':
+        specifier: workspace:*
+        version: link:../optimizers
+      '@nodegrad/train':
+        specifier: workspace:*
+        version: link:../train
+      onnxruntime-node:
+        specifier: ^1.31.1
+        version: 1.31.1
+
   packages/nodegrad:
     dependencies:
       '@nodegrad/base':
@@ -214,6 +254,9 @@ importers:
       '@nodegrad/layers':
         specifier: workspace:*
         version: link:../layers
+      '@nodegrad/models':
+        specifier: workspace:*
+        version: link:../models
       '@nodegrad/onnx':
         specifier: workspace:*
         version: link:../onnx
@@ -325,9 +368,6 @@ importers:
       '@exodus/bytes':
         specifier: ^1.16.0
         version: 1.16.0
-      '@huggingface/hub':
-        specifier: ^2.17.11
-        version: 2.17.11
       '@huggingface/tokenizers':
         specifier: ^0.2.0
         version: 0.2.0
@@ -340,6 +380,9 @@ importers:
       '@nodegrad/layers':
         specifier: workspace:*
         version: link:../layers
+      '@nodegrad/models':
+        specifier: workspace:*
+        version: link:../models
       '@nodegrad/onnx':
         specifier: workspace:*
         version: link:../onnx
@@ -379,12 +422,6 @@ importers:
       sharp:
         specifier: ^0.35.6
         version: 0.35.6(@types/node@20.19.43)
-      tokenizers:
-        specifier: 0.23.2
-        version: 0.23.2
-      undici:
-        specifier: ^7.30.5
-        version: 7.30.5
     devDependencies:
       '@nodegrad/runtime':
         specifier: workspace:*

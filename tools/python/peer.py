@@ -20,7 +20,12 @@ Batch = tuple[torch.Tensor, torch.Tensor]
 Training = tuple[nn.Module, torch.optim.Optimizer, list[Batch]]
 
 
-def pretrained(name: str, texts: str) -> Training:
+def pretrained(name: str, texts: str, checkpoint: str | None) -> Training:
+    if checkpoint:
+        from peer_checkpoints import training
+
+        described = json.loads(checkpoint)
+        return training(described["from"], described["shape"])
     import peer_minilm  # Here, so that the other workloads do not pay for transformers.
 
     model = peer_minilm.Classifier(lora=name == "minilm-lora")
@@ -77,6 +82,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("name", help='a workload, "matmul", or "download" to fetch MiniLM')
     parser.add_argument("--workload", help="its description, unless it is a fine-tuning")
+    parser.add_argument("--checkpoint", help="a model on Hugging Face, and the shape of its input")
     parser.add_argument("--texts", help="the file that ../src/bench/texts.ts writes")
     parser.add_argument("--size", type=int, help='of the matrices for "matmul"')
     parser.add_argument("--compile", action="store_true")
@@ -90,5 +96,5 @@ if __name__ == "__main__":
         a, b = torch.randn(2, args.size, args.size)
         serve(lambda: (a @ b)[0, 0].item(), 0)
     else:
-        chosen = built(json.loads(args.workload)) if args.workload else pretrained(args.name, args.texts)
+        chosen = built(json.loads(args.workload)) if args.workload else pretrained(args.name, args.texts, args.checkpoint)
         serve(step_of(chosen, args.compile), sum(p.numel() for p in chosen[0].parameters() if p.requires_grad))

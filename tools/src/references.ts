@@ -10,6 +10,7 @@ const SCRIPTS = [
   "safetensors_files.py",
   "run_folders.py",
   "table_files.py",
+  "pretrained_references.py",
 ];
 
 const [python, named] = [pythonWithTorch(), process.argv.slice(2)];

@@ -15,21 +15,25 @@ export function cannotWrite(where: string, path: string, cause: unknown): Nodegr
   return new NodegradError("WRITE_FAILED", where, `cannot write ${path}: ${(cause as Error).message}.`, { cause });
 }
 
+/** What is to be in a file: its pieces, or a partial file beside it that has them. */
+export type Contents = Iterable<Uint8Array> | { readonly partial: string };
+
 /** Readers see the old file or the new one, never a part. Writes to one file land in the order of the calls. */
-export function writeAtomically(where: string, path: string, pieces: Iterable<Uint8Array>): Promise<void> {
-  return inOrder(path, (realPath) => replaceFile(realPath, pieces)).catch((cause) => {
+export function writeAtomically(where: string, path: string, contents: Contents): Promise<void> {
+  return inOrder(path, (realPath) => replaceFile(realPath, contents)).catch((cause) => {
     throw cannotWrite(where, path, cause);
   });
 }
 
 /** `writeAtomically` for one whose turn it is. The new file gets the permissions of the one at `like`. */
-export async function replaceFile(path: string, pieces: Iterable<Uint8Array>, like = path): Promise<void> {
+export async function replaceFile(path: string, contents: Contents, like = path): Promise<void> {
   await mkdir(dirname(path), { recursive: true });
   const old = await statOf(like);
+  const [pieces, written] = "partial" in contents ? [[], contents.partial] : [contents, undefined];
   // A rename would put a file in the place of a pipe or a device.
-  if (like === path && old && !old.isFile()) return writeFile(path, pieces);
-  await throughPartial(path, async (partial) => {
-    const file = await open(partial, "wx", old ? 0o600 : 0o666);
+  if (like === path && old && !old.isFile() && !written) return writeFile(path, pieces);
+  const fill = async (partial: string): Promise<void> => {
+    const file = await open(partial, written ? "r+" : "wx", old ? 0o600 : 0o666);
     try {
       for (const piece of pieces) await file.writeFile(piece);
       await file.sync();
@@ -37,7 +41,8 @@ export async function replaceFile(path: string, pieces: Iterable<Uint8Array>, li
       await file.close();
     }
     if (old) await takePermissions(partial, old);
-  });
+  };
+  await throughPartial(path, fill, written);
 }
 
 /** Gives a file a second name, atomically. It is copied only on a file system that has no hard links. */
@@ -48,9 +53,12 @@ export async function duplicateFile(from: string, to: string): Promise<void> {
   );
 }
 
-async function throughPartial(path: string, fill: (partial: string) => Promise<void>): Promise<void> {
+async function throughPartial(
+  path: string,
+  fill: (partial: string) => Promise<void>,
+  partial = partialPathOf(path),
+): Promise<void> {
   await clearLeftovers(path);
-  const partial = partialPathOf(path);
   try {
     await fill(partial);
     await move(partial, path);

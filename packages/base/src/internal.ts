@@ -1,6 +1,8 @@
 export * from "./arguments.js";
 export * from "./errors.js";
 export * from "./files.js";
+export * from "./held.js";
+export * from "./json.js";
 export { clearPartialsOf } from "./partial.js";
 export * from "./paths.js";
 export * from "./progress.js";

@@ -1,5 +1,5 @@
 // The graph: its types, its ops and their gradients. What turns it into ONNX is in compiler.ts.
-export { gradients, usedGradients } from "./autodiff/gradients.js";
+export { type GradientOptions, gradients, usedGradients } from "./autodiff/gradients.js";
 export * from "./ir/fingerprint.js";
 export * from "./ir/known.js";
 export { type Origin, withOrigin } from "./ir/origin.js";

@@ -27,7 +27,7 @@ export {
   softplus,
   Tanh,
 } from "./basic/activations.js";
-export { ChannelDropout, channelDropout, Dropout, type DropoutOptions, dropout } from "./basic/dropout.js";
+export { ChannelDropout, channelDropout, Dropout, type DropoutOptions, DropPath, dropout } from "./basic/dropout.js";
 export { Embedding, type EmbeddingOptions, embedding } from "./basic/embedding.js";
 export { Linear, type LinearOptions } from "./basic/linear.js";
 export { type BiasOption, Conv1d, Conv2d, ConvTranspose1d, ConvTranspose2d } from "./images/conv.js";
@@ -45,6 +45,7 @@ export {
   MaxPool2d,
   Resize,
 } from "./images/pool.js";
+export type { LoraOptions } from "./lora/lora.js";
 export {
   BCEWithLogitsLoss,
   ContrastiveLoss,
@@ -68,6 +69,7 @@ export {
 } from "./losses/losses.js";
 export { cosineSimilarity, type LengthOptions, normalize } from "./losses/similarity.js";
 export { Module } from "./module/module.js";
+export type { Paths } from "./module/paths.js";
 export { type Profile, type ProfileEntry, profile } from "./module/profile.js";
 export { type Layer, Sequential } from "./module/sequential.js";
 export {
@@ -88,6 +90,12 @@ export {
   rmsNorm,
 } from "./norms/norms.js";
 export { type AttentionMasks, type AttentionOptions, scaledDotProductAttention } from "./sequences/attention.js";
+export { GatedFeedForward, type GatedFeedForwardOptions } from "./sequences/gated-feed-forward.js";
+export {
+  GroupedQueryAttention,
+  type GroupedQueryAttentionInputs,
+  type GroupedQueryAttentionOptions,
+} from "./sequences/grouped-query-attention.js";
 export {
   MultiheadAttention,
   type MultiheadAttentionInputs,
@@ -96,4 +104,6 @@ export {
 export { sinusoidalPositions } from "./sequences/positions.js";
 export { GRU, type GRUInputs, type GRUResult, LSTM, type LSTMInputs, type LSTMResult } from "./sequences/recurrent.js";
 export type { RecurrentOptions } from "./sequences/recurrent-stack.js";
+export { RotaryEmbedding, type RotaryOptions } from "./sequences/rotary.js";
+export type { RotaryScaling } from "./sequences/rotary-scalings.js";
 export { TransformerBlock, type TransformerBlockOptions } from "./sequences/transformer.js";

@@ -1,11 +1,28 @@
-import { full, type Tensor } from "@nodegrad/tensor";
+import { empty, full, type Tensor } from "@nodegrad/tensor";
 import { asParameter, randWithin, untraced } from "@nodegrad/tensor/internal";
+
+let isBlank = false;
+
+/** The layers that `build` makes get parameters on the CPU with no values, for one who is about to load them all. */
+export function withBlankParameters<T>(build: () => T): T {
+  const outer = isBlank;
+  isBlank = true;
+  try {
+    return build();
+  } finally {
+    isBlank = outer;
+  }
+}
+
+export function newParameter(shape: readonly number[], initial: () => Tensor): Tensor {
+  return untraced(() => asParameter(isBlank ? empty(shape, { device: "cpu" }) : initial()));
+}
 
 /** PyTorch's default for both weights and biases: uniform within ±1/√fanIn. */
 export function uniformParameter(shape: readonly number[], fanIn: number): Tensor {
-  return untraced(() => asParameter(randWithin(shape, 1 / Math.sqrt(fanIn))));
+  return newParameter(shape, () => randWithin(shape, 1 / Math.sqrt(fanIn)));
 }
 
 export function constantParameter(shape: readonly number[], value: number): Tensor {
-  return untraced(() => asParameter(full(shape, value)));
+  return newParameter(shape, () => full(shape, value));
 }

@@ -3,6 +3,7 @@ export * from "@nodegrad/data";
 export * from "@nodegrad/device";
 export * from "@nodegrad/distributed";
 export * from "@nodegrad/layers";
+export * from "@nodegrad/models";
 export * from "@nodegrad/onnx";
 export * from "@nodegrad/optimizers";
 export {

@@ -34,7 +34,7 @@ export function evaluate(parts: Parts, values: readonly Value[], mode: Mode = EV
   };
   const given = new Map(names.map((name, index) => [name, asDeclared(name, values[index])]));
   const { evaluation, trainedNorms } = modesOf(parts.network);
-  const network = applyAdapters(mode.training ? parts : { ...parts, network: evaluation }, given);
+  const network = applyAdapters(mode.training ? parts : { ...parts, network: evaluation }, given, mode.training);
   const { outputs, updates } = interpret(network, given, (node) => ({
     updatesStatistics: mode.training && (mode.updateBatchNorm || trainedNorms.has(node.output[0])),
     paddingRow: paddingRowOf(node),

@@ -1,3 +1,4 @@
+export { EXAMPLES } from "./export/examples.js";
 export { dataLocationsOf } from "./file/read.js";
 export { RULES } from "./ops/index.js";
 export { LEVELS_KEY } from "./ops/quantization.js";

@@ -1,6 +1,6 @@
 import { NodegradError } from "@nodegrad/base/internal";
 import { Module } from "@nodegrad/layers";
-import { FIT_STATE } from "@nodegrad/layers/internal";
+import { FIT_STATE, LORA, type LoraHost } from "@nodegrad/layers/internal";
 import type { Tensor } from "@nodegrad/tensor";
 import { activeTrace, compileAs } from "@nodegrad/tensor/internal";
 import type { NodeProto } from "onnx-buf";
@@ -9,10 +9,9 @@ import { record } from "./forward.js";
 import { NeedsValue } from "./interpret/values.js";
 import type { Network } from "./network.js";
 import { type Parts, tensorsByPath } from "./parts.js";
-import type { Paths } from "./paths.js";
 import { inputsIn, type OnnxInputs, type OnnxPort, portOf } from "./signature.js";
 import { fittedTo } from "./state.js";
-import { type LoraOptions, withAdapters, withoutAdapters } from "./surgery/lora.js";
+import { adaptablePaths, withAdapters, withoutAdapters } from "./surgery/lora.js";
 import { type OutputNames, withOutputs } from "./surgery/outputs.js";
 import { mergedGroups, type TieOptions, tied, unmerged, untied } from "./surgery/ties.js";
 import { untrainableIn } from "./weights/untrainable.js";
@@ -155,23 +154,21 @@ export class OnnxModule extends Module {
     return operate("untie", this, (parts) => (path === undefined ? unmerged(parts) : untied(parts, path)));
   }
 
-  /**
-   * Adds low-rank adapters to the chosen matrices and kernels, and freezes all weights of the file. The adapters
-   * are parameters, named after their weight with ".loraA" and ".loraB". `saveOnnx` merges them into the weights.
-   *
-   * @example model.addLora(/query|value/, { rank: 8, alpha: 16 });
-   */
-  addLora(which: Paths, options: LoraOptions = {}): this {
-    return operate("addLora", this, (parts) => withAdapters(parts, which, options));
-  }
-
-  /** Adds each adapter's change to its weight for good, and removes the adapters. What is frozen stays so. */
-  mergeLora(): this {
-    return operate("mergeLora", this, (parts) => {
-      const plain = withoutAdapters(parts);
-      for (const name of parts.adapters.keys()) parts.tensors.get(name)?.assign(plain.tensors.get(name) as Tensor);
-      return { ...plain, tensors: new Map([...parts.tensors].filter(([name]) => plain.tensors.has(name))) };
-    });
+  [LORA](): LoraHost {
+    const parts = partsOf(this);
+    return {
+      ...adaptablePaths(parts),
+      add: (weights, settings) => setParts(this, withAdapters(parts, weights, settings)),
+      merge: (replace) => {
+        const plain = withoutAdapters(parts);
+        const tensors = Array.from(plain.tensors, ([name, tensor]): [string, Tensor] => [
+          name,
+          parts.adapters.has(name) ? replace(parts.tensors.get(name) as Tensor, tensor) : tensor,
+        ]);
+        setParts(this, { ...plain, tensors: new Map(tensors) });
+      },
+      remember: () => () => setParts(this, parts),
+    };
   }
 }
 

@@ -9,6 +9,7 @@ import { headPaths, headsOf, namesakeOf, pathsAt, productsOf, tablesOf } from ".
 /** A low-rank change to a weight. Its two matrices are among the tensors. */
 export interface Adapter {
   readonly scale: number;
+  readonly dropout?: number;
   /** The weight is [in, out], and not [out, in…]. */
   readonly isTransposed: boolean;
   /** The two weights that were one until the adapter came. It belongs to one of them. */

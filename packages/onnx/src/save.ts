@@ -1,10 +1,11 @@
-import { checkOptions, filePath, flag, invalidArgument, writeAtomically } from "@nodegrad/base/internal";
+import { checkOptions, filePath, flag, invalidArgument } from "@nodegrad/base/internal";
 import { Module } from "@nodegrad/layers";
 import { type NamedTensors, NodegradError, Tensor } from "@nodegrad/tensor";
 import { checkSynchronous, checkTraceable, deviceOf, toMap } from "@nodegrad/tensor/internal";
 import { adaptBatch } from "@nodegrad/transform/internal";
 import type { GraphProto, ModelProto } from "onnx-buf";
 import { type DeclaredAxes, type DynamicAxes, resolveAxes } from "./export/axes.js";
+import { EXAMPLES, type SelfDescribing, selfDescribingIn } from "./export/examples.js";
 import { declaredAxes, importsIn, joinedAxes, refuseSources } from "./export/imports.js";
 import { patched } from "./export/patch.js";
 import { traced } from "./export/traced.js";
@@ -14,7 +15,7 @@ import { OnnxModule, partsOf } from "./module.js";
 import { inputsIn } from "./signature.js";
 
 export interface SaveOnnxOptions<Input extends string = string> {
-  /** An example of each input, under the name that it gets in the file. A model from `loadOnnx` needs none. */
+  /** An example of each input, under the name that it gets in the file. A model from `loadOnnx` or `loadPretrained` needs none. */
   readonly inputs?: Readonly<Record<Input, Tensor>>;
   /** Axis 0 of each input is dynamic. This names more: `{ tokens: { 1: "sequence" } }`. Null fixes an axis. */
   readonly dynamicAxes?: DynamicAxes;
@@ -55,7 +56,6 @@ export async function saveOnnx<Input extends string>(
 
   const isPatched = model instanceof OnnxModule && options.forward === undefined && options.dynamicAxes === undefined;
   const file = isPatched ? patch(model, options) : trace(model, options);
-  if (Array.isArray(file)) return writeAtomically(WHERE, target, file);
   if (!goesOutside(storedBytes(file.graph as GraphProto), externalData)) return writeInside(target, file);
   refuseSources(guarded, [dataPathOf(target)]);
   return writeOutside(target, file);
@@ -71,13 +71,13 @@ function patch<Input extends string>(model: OnnxModule, { inputs }: SaveOnnxOpti
   return patched(parts, inputs && inputsIn(parts.network.inputs, examplesOf(model, inputs)));
 }
 
-function trace<Input extends string>(model: Module, options: SaveOnnxOptions<Input>): Uint8Array[] | ModelProto {
-  const examples = examplesOf(model, options.inputs);
+function trace<Input extends string>(model: Module, options: SaveOnnxOptions<Input>): ModelProto {
+  const examples = examplesOf(model, options.inputs ?? (model as SelfDescribing)[EXAMPLES]?.());
   if (examples.has("")) throw invalidArgument(WHERE, "the name of an input", "some text", "");
   const forward = namedForward(options.forward ?? ownForward(model));
-  const attempt = (axes: DeclaredAxes): Uint8Array[] | ModelProto =>
-    traced(model, resolveAxes(examples, options.dynamicAxes ?? {}, axes), forward, options.externalData);
-  const declared = declaredAxes(importsIn(model), examples);
+  const attempt = (axes: DeclaredAxes): ModelProto =>
+    traced(model, resolveAxes(examples, options.dynamicAxes ?? {}, axes), forward);
+  const declared = declaredAxes([...importsIn(model), ...selfDescribingIn(model)], examples);
   try {
     return attempt(declared);
   } catch (error) {

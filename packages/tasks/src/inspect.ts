@@ -1,10 +1,17 @@
+import { checkOptions } from "@nodegrad/base/internal";
+import type { Module } from "@nodegrad/layers";
+import type { DownloadOptions, Task } from "@nodegrad/models";
+import { buildModel, examplesOf, listenerFor } from "@nodegrad/models/internal";
 import { loadOnnx, type OnnxModule, type OnnxNode, type OnnxPort } from "@nodegrad/onnx";
 import { NodegradError, ones } from "@nodegrad/tensor";
 import { cutsOf, defaultCut } from "./backbone/cuts.js";
-import { findSource } from "./backbone/source.js";
+import { STATES } from "./backbone/load.js";
+import { findSource, isGraph, type Source } from "./backbone/source.js";
 
 export interface Inspection {
   readonly file: string;
+  /** For a model in safetensors. */
+  readonly architecture?: { readonly type: string; readonly task: Task };
   readonly inputs: readonly OnnxPort[];
   readonly outputs: readonly OnnxPort[];
   readonly parameterCount: number;
@@ -36,16 +43,49 @@ function untrainableIn(model: OnnxModule): Inspection["untrainable"] {
   }
 }
 
-export async function inspect(from: string | URL): Promise<Inspection> {
-  const { model: file } = await findSource("inspectModel", from, { say: () => {}, signal: undefined });
-  const model = await loadOnnx(file, { device: "cpu" });
+function parametersIn(model: Module): Pick<Inspection, "parameterCount" | "parameters"> {
   const parameters = [...model.parameters()];
   return {
-    file,
-    inputs: model.inputs,
-    outputs: model.outputs,
     parameterCount: parameters.reduce((total, [, { size }]) => total + size, 0),
     parameters: parameters.map(([name, { dtype, shape }]) => ({ name, dtype, shape })),
+  };
+}
+
+/** A head that nodegrad lacks is no reason not to describe the model under it. */
+async function inspectWeights({ model: file, folder }: Source): Promise<Inspection> {
+  const origin = { from: folder, folder };
+  const model = await buildModel(origin, {}).catch(() => buildModel(origin, { task: "feature-extraction" }));
+  const { inputs, task, config } = model.to("cpu");
+  const leading = (rank: number): string[] => ["batch", ...(rank === 3 ? ["sequence"] : [])];
+  const outputs = Object.entries(model.forward(examplesOf(inputs))).map(([name, { dtype, shape }]) => ({
+    name,
+    dtype,
+    shape: shape.map((size, axis) => leading(shape.length)[axis] ?? (shape.length === 4 && axis > 1 ? null : size)),
+  }));
+  const architecture = { type: String(config.model_type), task };
+  return {
+    file,
+    architecture,
+    inputs,
+    outputs,
+    ...parametersIn(model),
+    cuts: [],
+    defaultCut: STATES,
+    untrainable: { nodes: [] },
+  };
+}
+
+export async function inspect(from: string | URL, options: DownloadOptions): Promise<Inspection> {
+  const where = "inspectModel";
+  checkOptions(where, options, ["progress", "signal"]);
+  const source = await findSource(where, from, listenerFor(where, { progress: false, ...options }));
+  if (!isGraph(source)) return inspectWeights(source);
+  const model = await loadOnnx(source.model, { device: "cpu" });
+  return {
+    file: source.model,
+    inputs: model.inputs,
+    outputs: model.outputs,
+    ...parametersIn(model),
     cuts: cutsOf(model),
     defaultCut: defaultCut(model),
     untrainable: untrainableIn(model),

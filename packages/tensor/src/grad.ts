@@ -2,6 +2,7 @@ import { checkOptions, describe, flag, isRecord, NodegradError } from "@nodegrad
 import {
   countOf,
   formatType,
+  type GradientOptions,
   gradients,
   isFloat,
   ops,
@@ -64,6 +65,7 @@ export function grad<X extends TensorTree = Tensor, Rest extends unknown[] = []>
  * A scalar function's value and its gradients: with respect to its first argument, or to the parameters of a
  * model, under the same keys. Frozen parameters are left out. With `{ sparse: true }`, a table that only
  * sparse embeddings read gets `SelectedRows`, and a parameter that the function does not use is left out.
+ * `gradientCheckpointing` is as for a `Trainer`.
  *
  * @example
  * const { value, grads } = valueAndGrad(model, (x: Tensor) => model.forward(x).sum())(x);
@@ -75,26 +77,28 @@ export function valueAndGrad<X extends TensorTree = Tensor, Rest extends unknown
 export function valueAndGrad<Source extends Trainable, Args extends unknown[] = [x: Tensor]>(
   model: Source,
   fn: (...args: Args) => Tensor,
+  options?: { readonly sparse?: false; readonly gradientCheckpointing?: boolean },
 ): (...args: Args) => ValueAndGrad<GradsOf<Source>>;
 export function valueAndGrad<Source extends Trainable, Args extends unknown[] = [x: Tensor]>(
   model: Source,
   fn: (...args: Args) => Tensor,
-  options: { readonly sparse?: boolean },
+  options: { readonly sparse?: boolean; readonly gradientCheckpointing?: boolean },
 ): (...args: Args) => ValueAndGrad<GradsOf<Source, Tensor | SelectedRows>>;
 export function valueAndGrad(
   first: Trainable | Loss,
   second?: Loss,
-  options: { readonly sparse?: boolean } = {},
+  options: { readonly sparse?: boolean; readonly gradientCheckpointing?: boolean } = {},
 ): (...args: unknown[]) => ValueAndGrad<unknown> {
   const where = "valueAndGrad";
   const fn = (second ?? first) as Loss;
   checkTraceable(where, fn);
-  checkOptions(where, options, ["sparse"]);
+  checkOptions(where, options, ["sparse", "gradientCheckpointing"]);
   const sparse = flag(where, "sparse", options.sparse ?? false);
+  const gradientCheckpointing = flag(where, "gradientCheckpointing", options.gradientCheckpointing ?? false);
   return (...args) =>
     asOneGraph(where, (trace) => {
       if (!second) return ofArgument(where, trace, fn, args);
-      const backward = watchParameters(where, first as Trainable, sparse);
+      const backward = watchParameters(where, first as Trainable, { sparse, gradientCheckpointing });
       const value = fn(...args);
       const { grads, isUsed } = backward(value);
       if (!isUsed && readsOuterTensor(trace, lossOf(where, trace, value))) {
@@ -127,7 +131,7 @@ function ofArgument(where: string, trace: Trace, fn: Loss, [x, ...rest]: unknown
 export function watchParameters(
   where: string,
   source: Trainable,
-  sparse: boolean,
+  options: GradientOptions,
 ): (loss: Tensor) => { grads: NamedGradients; isUsed: boolean } {
   const trace = activeTrace() as Trace;
   const views = [...parametersOf(where, source)]
@@ -140,11 +144,12 @@ export function watchParameters(
   return (value) => {
     const loss = lossOf(where, trace, value);
     refuseHiddenParameters(where, trace, loss);
-    const found = usedGradients(loss, variables, sparse);
+    const found = usedGradients(loss, variables, options);
     const byStorage = new Map(storages.map((storage, index) => [storage, found[index]]));
     const entries = views.flatMap(({ path, view }) => {
       const { storage } = view;
-      const gradient = byStorage.get(storage) ?? (sparse ? undefined : ops.full(storage.shape, 0, storage.dtype));
+      const gradient =
+        byStorage.get(storage) ?? (options.sparse ? undefined : ops.full(storage.shape, 0, storage.dtype));
       return gradient === undefined ? [] : [[path, gradientOf(trace, view, gradient)] as const];
     });
     const isObject = isRecord(source) && !hasParameters(source);

@@ -21,7 +21,9 @@ export {
 export { deviceOrDefault, usableDevice } from "./placement.js";
 export { asSamples, draw, drawSeed, nextCounter, permutation, randWithin } from "./random.js";
 export { RandomGenerator, randomCounter, withSeed } from "./random-stream.js";
-export { encodeSafetensors } from "./safetensors/save.js";
+export { type Entry, readHeader } from "./safetensors/header.js";
+export { encodeSafetensors, writeSafetensors } from "./safetensors/save.js";
+export { openSource, type Source } from "./safetensors/source.js";
 export type { View } from "./storage.js";
 export { viewOf, wrap } from "./tensor.js";
 export { evaluateNow } from "./tracing/evaluate.js";
@@ -32,5 +34,5 @@ export type { SizeHistories } from "./tracing/size-history.js";
 export { activeTrace, noteUserCode, untraced } from "./tracing/trace.js";
 export { mapTree } from "./tracing/tree.js";
 export type { Staged } from "./tracing/variant.js";
-export { moveStorage } from "./transfer.js";
+export { moveStorage, onHost } from "./transfer.js";
 export { kindOfInput, refuseLooseParameters, registerTrained } from "./unlisted.js";

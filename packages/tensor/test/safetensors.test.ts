@@ -11,7 +11,7 @@ import { chooser } from "../../../test-support/random.js";
 
 const fixture = (name) => new URL(`fixtures/safetensors/${name}.safetensors`, import.meta.url);
 const newPath = () => join(temporaryFolder(), "model.safetensors");
-const encode = (tensors, options?) => Buffer.concat(encodeSafetensors("encode", tensors, options));
+const encode = (tensors, options?) => Buffer.concat([...encodeSafetensors("encode", tensors, options)]);
 const latin1 = (text) => Buffer.from(text, "latin1");
 const entry = (dtype, shape, begin, end) => ({ dtype, shape, data_offsets: [begin, end] });
 const valuesOf = ({ tensors }) => Object.fromEntries(Array.from(tensors, ([name, x]) => [name, x.toArray()]));

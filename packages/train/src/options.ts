@@ -30,6 +30,8 @@ export interface TrainerOptions<Batch = Record<string, Tensor>> {
   readonly shared?: readonly string[];
   /** What products and convolutions compute in. The weights stay float32. Default "float32". */
   readonly precision?: Precision;
+  /** Keeps few activations, and computes the others again for the backward pass. Default false. */
+  readonly gradientCheckpointing?: boolean;
   /** What follows a loss or gradient that is not finite, which never reaches the weights. Default "throw". */
   readonly nonFinite?: "throw" | "skip";
   /** With false, it trains alone even under `mpirun`. Default true. */
@@ -54,6 +56,7 @@ export function learnerFor<Batch>(options: TrainerOptions<Batch>): Learner {
     "gradientReduction",
     "shared",
     "precision",
+    "gradientCheckpointing",
     "nonFinite",
     "distributed",
   ]);
@@ -81,6 +84,7 @@ export function learnerFor<Batch>(options: TrainerOptions<Batch>): Learner {
     optimizer,
     loss,
     precision,
+    gradientCheckpointing: flag(WHERE, "gradientCheckpointing", options.gradientCheckpointing ?? false),
     conversions: checkConversions(WHERE, options.convert ?? {}),
   });
   const ranks = new Ranks(flag(WHERE, "distributed", options.distributed ?? true) ? world() : undefined);

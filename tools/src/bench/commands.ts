@@ -4,7 +4,7 @@ import { fileURLToPath } from "node:url";
 import { PYTHON_FOLDER } from "../python.js";
 import { workloadNamed } from "./random-workloads.js";
 import type { Command } from "./side.js";
-import { TEXTS_FILE } from "./texts.js";
+import { CHECKPOINTS, TEXTS_FILE } from "./texts.js";
 
 /** Without these, glibc returns every large buffer to the system, and page faults can double PyTorch's time. */
 const KEEP_MEMORY = { MALLOC_MMAP_THRESHOLD_: "4000000000", MALLOC_TRIM_THRESHOLD_: "4000000000" };
@@ -27,8 +27,9 @@ export function nodegrad(...args: string[]): Command {
 
 /** With the allocator's defaults, which are slower but take less memory. */
 export function leanPyTorch(python: string, ...args: string[]): Command {
-  const workload = workloadNamed(args[0]);
+  const [workload, checkpoint] = [workloadNamed(args[0]), CHECKPOINTS[args[0]]];
   const source = workload ? ["--workload", JSON.stringify(workload)] : ["--texts", TEXTS_FILE];
+  if (checkpoint) source.push("--checkpoint", JSON.stringify(checkpoint));
   return { words: [python, join(PYTHON_FOLDER, "peer.py"), ...source, ...args] };
 }
 

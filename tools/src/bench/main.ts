@@ -1,6 +1,7 @@
 // pnpm bench: a training step here, in PyTorch and in other JavaScript libraries, as Markdown tables.
 import { execFileSync } from "node:child_process";
 import { availableParallelism, cpus } from "node:os";
+import { inspectModel } from "nodegrad";
 import { download } from "../download.js";
 import { pythonWithTorch } from "../python.js";
 import { type Comparison, compareEpochs, compareSteps } from "./against-pytorch.js";
@@ -10,7 +11,7 @@ import { printGrowth } from "./growth.js";
 import { printJavaScript } from "./javascript/compare.js";
 import { type Options, readOptions } from "./options.js";
 import { cellsOf, printSummary, TITLES, table } from "./report.js";
-import { EPOCH, FINE_TUNINGS, MINILM, writeTexts } from "./texts.js";
+import { CHECKPOINTS, EPOCH, MINILM, writeTexts } from "./texts.js";
 
 async function prepareMiniLm(python: string): Promise<void> {
   writeTexts();
@@ -22,7 +23,9 @@ async function prepareMiniLm(python: string): Promise<void> {
 async function printComparisons(options: Options): Promise<void> {
   const { names, rounds, epochRounds } = options;
   const settings = { ...options, python: options.python ?? pythonWithTorch() };
-  if (names.some((name) => FINE_TUNINGS.includes(name))) await prepareMiniLm(settings.python);
+  if (names.some((name) => name.startsWith("minilm"))) await prepareMiniLm(settings.python);
+  // Both sides then find them in the cache.
+  for (const name of names) if (name in CHECKPOINTS) await inspectModel(CHECKPOINTS[name].from, { progress: true });
   const rates = await matmulRates(settings.python);
   const speeds = rates.map(({ version, gigaflops }) => `${gigaflops.toFixed(0)} GFLOP/s in ${version}`);
   console.log(`Matrix products reach ${speeds.join(" and ")}. The floor is at the higher rate.`);

@@ -2,15 +2,17 @@
 // Serves a workload, or prints the FLOPs of one pass over its batches.
 import { isFrozen } from "@nodegrad/tensor/internal";
 import { kernelsInUse, type Module, randn, runtimeVersion, type Trainer } from "nodegrad";
+import { setUpCheckpoint } from "./checkpoints.js";
 import { setUpMiniLm } from "./minilm.js";
 import { operationsIn } from "./operations.js";
 import { workloadNamed } from "./random-workloads.js";
 import { serve } from "./serve.js";
+import { CHECKPOINTS } from "./texts.js";
 import { type Batch, setUp } from "./workloads.js";
 
 async function trainingOf(name: string): Promise<{ model: Module; trainer: Trainer; batches: Batch[] }> {
   const workload = workloadNamed(name);
-  if (workload === undefined) return setUpMiniLm(name);
+  if (workload === undefined) return name in CHECKPOINTS ? setUpCheckpoint(name) : setUpMiniLm(name);
   const { batch, ...rest } = setUp(workload);
   return { ...rest, batches: [batch] };
 }

@@ -11,7 +11,13 @@ export interface TextBatch {
 
 export const TEXTS_FILE: string = join(CACHE_FOLDER, "bench", "texts.json");
 export const EPOCH = "minilm-epoch";
-export const FINE_TUNINGS: readonly string[] = ["minilm-full", "minilm-lora", EPOCH];
+/** A model that is fine-tuned whole, with a new head of ten classes and its own dropout, and the shape of its input. */
+export const CHECKPOINTS: Readonly<Record<string, { readonly from: string; readonly shape: readonly number[] }>> = {
+  distilbert: { from: "distilbert/distilbert-base-uncased", shape: [16, 128] },
+  "vit-base": { from: "google/vit-base-patch16-224", shape: [8, 3, 224, 224] },
+  resnet50: { from: "microsoft/resnet-50", shape: [16, 3, 224, 224] },
+};
+export const FINE_TUNINGS: readonly string[] = ["minilm-full", "minilm-lora", EPOCH, ...Object.keys(CHECKPOINTS)];
 export const EPOCH_STEPS = 63;
 
 const BATCH = 16;

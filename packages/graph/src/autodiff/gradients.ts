@@ -9,25 +9,46 @@ import { sumTo } from "../ops/reductions/reduce.js";
 import { DTYPES } from "../types/dtypes.js";
 import { broadcastsTo, formatType } from "../types/shape.js";
 import { addContributions, joinRows } from "./contributions.js";
+import { recomputing } from "./recompute.js";
 
 /**
  * Reverse-mode differentiation of a scalar. The gradients are ordinary values, so they can be differentiated
  * in turn. A variable that the loss does not depend on gets zeros.
  */
 export function gradients(loss: Value, variables: readonly Value[]): Value[] {
-  const found = walkBack(seedOf(loss, variables), variables);
+  const { found } = walkBack(seedOf(loss, variables), variables);
   return variables.map((variable) => addContributions(variable, found.get(variable) ?? []));
 }
 
-/** The same, but an unused variable gets nothing. With `sparse`, one that is only looked up sparsely gets its rows. */
-export function usedGradients(loss: Value, variables: readonly Value[], sparse: boolean): (Value | Rows | undefined)[] {
-  const found = walkBack(seedOf(loss, variables), variables);
-  return variables.map((variable) => {
+export interface GradientOptions {
+  /** A variable that is only looked up sparsely gets its rows. */
+  readonly sparse: boolean;
+  /** The backward pass computes most of the forward pass again, so that it need not be kept. */
+  readonly gradientCheckpointing: boolean;
+}
+
+/** The same, but an unused variable gets nothing. */
+export function usedGradients(
+  loss: Value,
+  variables: readonly Value[],
+  { sparse, gradientCheckpointing }: GradientOptions,
+): (Value | Rows | undefined)[] {
+  const seed = seedOf(loss, variables);
+  const { found, varying } = walkBack(seed, variables);
+  const all = variables.map((variable) => {
     const contributions = found.get(variable);
     if (contributions === undefined) return undefined;
     return sparse && contributions.every((contribution) => "rows" in contribution)
       ? joinRows(contributions)
       : addContributions(variable, contributions);
+  });
+  if (!gradientCheckpointing) return all;
+  const roots = all.flatMap((gradient) => (gradient instanceof Value ? gradient : (gradient?.values ?? [])));
+  const upstreamOf = (node: Value): Value | undefined => found.get(node)?.find((part) => part instanceof Value);
+  const lean = recomputing(roots, seed.order, varying, upstreamOf).values();
+  return all.map((gradient) => {
+    const values = gradient && (lean.next().value as Value);
+    return gradient && values && (gradient instanceof Value ? values : { rows: gradient.rows, values });
   });
 }
 
@@ -59,7 +80,7 @@ function contribute<Key>(found: Map<Key, Contribution[]>, to: Key, contribution:
   if (contribution !== undefined && !found.get(to)?.push(contribution)) found.set(to, [contribution]);
 }
 
-function walkBack({ order, found }: Seed, variables: readonly Value[]): Map<Value, Contribution[]> {
+function walkBack({ order, found }: Seed, variables: readonly Value[]): Pick<Seed, "found"> & { varying: Set<Value> } {
   const varying = new Set(variables);
   for (const node of order) {
     if (DTYPES[node.dtype].range || stopGradientOp.matches(node)) continue;
@@ -68,7 +89,7 @@ function walkBack({ order, found }: Seed, variables: readonly Value[]): Map<Valu
 
   /** For a node with several results, by the result. */
   const byResult = new Map<Value, Map<number, Contribution[]>>();
-  for (const node of order.reverse()) {
+  for (const node of order.toReversed()) {
     const [own, ofResults] = [found.get(node), byResult.get(node)];
     const wanted = node.inputs.map((input) => varying.has(input));
     if (!(own ?? ofResults) || !varying.has(node) || !wanted.includes(true)) continue;
@@ -94,7 +115,7 @@ function walkBack({ order, found }: Seed, variables: readonly Value[]): Map<Valu
         if (wanted[index]) contribute(found, input, gradientOfInput(node, index, upstream));
     });
   }
-  return found;
+  return { found, varying };
 }
 
 function refuse({ op }: Value): never {

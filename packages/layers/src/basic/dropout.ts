@@ -71,3 +71,18 @@ export class ChannelDropout extends Module {
     return channelDropout(x, this.probability, { training: this.training });
   }
 }
+
+/** Stochastic depth: in training mode, `dropout` of whole samples. It goes at the end of a residual branch. */
+export class DropPath extends Module {
+  probability: number;
+
+  constructor(probability: number) {
+    super();
+    this.probability = fraction("DropPath", "the probability", probability);
+  }
+
+  forward(x: Tensor): Tensor {
+    const mask = viewOf(x, "DropPath").shape.map((dim, axis) => (axis === 0 ? dim : 1));
+    return drop("DropPath", x, mask, this.probability, { training: this.training });
+  }
+}

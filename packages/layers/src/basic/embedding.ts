@@ -1,7 +1,10 @@
 import { checkOptions, flag, invalidArgument, wholeNumber } from "@nodegrad/base/internal";
 import { inWideFloats, ops, type Value, withGradient } from "@nodegrad/graph/internal";
 import { randn, type Tensor } from "@nodegrad/tensor";
-import { asParameter, compose, indexing, untraced } from "@nodegrad/tensor/internal";
+import { compose, indexing } from "@nodegrad/tensor/internal";
+import { newParameter } from "../initialize.js";
+import { adaptable, adapterOf } from "../lora/adapter.js";
+import { LORA, type LoraHost } from "../lora/lora.js";
 import { Module } from "../module/module.js";
 
 export interface EmbeddingOptions {
@@ -57,14 +60,21 @@ export class Embedding extends Module {
     wholeNumber("Embedding", "the number of features", features, 1);
     this.options = settingsOf("Embedding", rows, options);
     const { paddingIndex } = this.options;
-    this.weight = untraced(() => {
+    this.weight = newParameter([rows, features], () => {
       const table = randn([rows, features]);
       if (paddingIndex !== undefined) table.slice(paddingIndex, paddingIndex + 1).assign(0);
-      return asParameter(table);
+      return table;
     });
   }
 
   forward(ids: Tensor): Tensor {
-    return embedding(ids, this.weight, this.options);
+    const [rows, adapter] = [embedding(ids, this.weight, this.options), adapterOf(this)];
+    if (!adapter) return rows;
+    const low = embedding(ids, adapter.loraA.transpose(), { paddingIndex: this.options.paddingIndex });
+    return rows.add(adapter.raised(low.cast(rows.dtype)));
+  }
+
+  [LORA](): LoraHost {
+    return adaptable(this, { weight: "table" });
   }
 }

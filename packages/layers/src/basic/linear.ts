@@ -1,6 +1,8 @@
 import { checkOptions, flag, wholeNumber } from "@nodegrad/base/internal";
 import { linear, type Tensor } from "@nodegrad/tensor";
 import { uniformParameter } from "../initialize.js";
+import { adaptable, adapterOf } from "../lora/adapter.js";
+import { LORA, type LoraHost } from "../lora/lora.js";
 import { Module } from "../module/module.js";
 
 export interface LinearOptions {
@@ -23,6 +25,11 @@ export class Linear extends Module {
   }
 
   forward(x: Tensor): Tensor {
-    return linear(x, this.weight, this.bias);
+    const [y, adapter] = [linear(x, this.weight, this.bias), adapterOf(this)];
+    return adapter ? y.add(adapter.forward(x)) : y;
+  }
+
+  [LORA](): LoraHost {
+    return adaptable(this, { weight: "linear" });
   }
 }

@@ -11,6 +11,8 @@ import {
   type Tensor,
 } from "@nodegrad/tensor";
 import { uniformParameter } from "../initialize.js";
+import { adaptable, adapterOf } from "../lora/adapter.js";
+import { LORA, type LoraHost } from "../lora/lora.js";
 import { Module } from "../module/module.js";
 
 export interface BiasOption {
@@ -46,6 +48,18 @@ export abstract class Convolution<Options extends ConvOptions<Size2d>> extends M
     this.bias = flag(where, "bias", bias) ? uniformParameter([outChannels], fanIn) : undefined;
     this.options = settings as Options;
   }
+
+  protected convolve(x: Tensor, apply: (x: Tensor, weight: Tensor, options: Options) => Tensor): Tensor {
+    const [{ weight, bias, options }, adapter] = [this, adapterOf(this)];
+    if (!adapter) return apply(x, weight, { ...options, bias });
+    if (!adapter.training || adapter.dropout === 0) return apply(x, adapter.addedTo(weight), { ...options, bias });
+    const change = apply(adapter.dropped(x), adapter.changeOf(weight).cast(weight.dtype), options);
+    return apply(x, weight, { ...options, bias }).add(change);
+  }
+
+  [LORA](): LoraHost {
+    return adaptable(this, { weight: "kernel" });
+  }
 }
 
 /** Convolves [batch, inChannels, length]. The weight is [outChannels, inChannels / groups, length]. */
@@ -60,7 +74,7 @@ export class Conv1d extends Convolution<ConvOptions<number>> {
   }
 
   forward(x: Tensor): Tensor {
-    return conv1d(x, this.weight, { ...this.options, bias: this.bias });
+    return this.convolve(x, conv1d);
   }
 }
 
@@ -76,7 +90,7 @@ export class Conv2d extends Convolution<ConvOptions<Size2d>> {
   }
 
   forward(x: Tensor): Tensor {
-    return conv2d(x, this.weight, { ...this.options, bias: this.bias });
+    return this.convolve(x, conv2d);
   }
 }
 
@@ -92,7 +106,7 @@ export class ConvTranspose1d extends Convolution<ConvTransposeOptions<number>> {
   }
 
   forward(x: Tensor): Tensor {
-    return convTranspose1d(x, this.weight, { ...this.options, bias: this.bias });
+    return this.convolve(x, convTranspose1d);
   }
 }
 
@@ -108,6 +122,6 @@ export class ConvTranspose2d extends Convolution<ConvTransposeOptions<Size2d>> {
   }
 
   forward(x: Tensor): Tensor {
-    return convTranspose2d(x, this.weight, { ...this.options, bias: this.bias });
+    return this.convolve(x, convTranspose2d);
   }
 }

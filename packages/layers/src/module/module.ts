@@ -1,4 +1,4 @@
-import { filePath, flag, invalidArgument, NodegradError, writeAtomically } from "@nodegrad/base/internal";
+import { flag, invalidArgument, NodegradError } from "@nodegrad/base/internal";
 import type { DType } from "@nodegrad/graph";
 import { checkDType, isFloat } from "@nodegrad/graph/internal";
 import {
@@ -12,18 +12,20 @@ import {
 import {
   activeTrace,
   dependOn,
-  encodeSafetensors,
   isParameter,
   moveStorage,
   setFrozen,
   toMap,
   usableDevice,
   viewOf,
+  writeSafetensors,
 } from "@nodegrad/tensor/internal";
+import { addLora, type LoraOptions, mergeLora } from "../lora/lora.js";
 import { cloneModule } from "./clone.js";
 import { contentsOf, isAtOrUnder, moduleObjects, tensorsByAnyPath } from "./fields.js";
 import { keptInEval, setMode } from "./modes.js";
 import { noteOwner } from "./owners.js";
+import type { Paths } from "./paths.js";
 import { overwriteState, stateOf, storedTensors } from "./state.js";
 import { summarize } from "./summary.js";
 import { demotionError, watched } from "./watch.js";
@@ -87,8 +89,7 @@ export class Module {
 
   /** Writes the state, as it is at the call, to a safetensors file. Readers never see a part of a file. */
   async saveWeights(path: string | URL, options: SaveSafetensorsOptions = {}): Promise<void> {
-    const where = "saveWeights";
-    await writeAtomically(where, filePath(where, path), encodeSafetensors(where, stateOf(this), options));
+    await writeSafetensors("saveWeights", path, stateOf(this), options);
   }
 
   /** An independent copy. The constructor does not run, so a class with `#private` members is refused. */
@@ -150,6 +151,23 @@ export class Module {
 
   unfreeze(which?: string | RegExp): this {
     for (const tensor of select("unfreeze", this, which)) setFrozen(tensor, false);
+    return this;
+  }
+
+  /**
+   * Adds low-rank adapters to the chosen weights, and freezes the rest. It takes paths, layers' names, patterns, or
+   * "all-linear". The adapters are parameters, named after their weight with ".loraA" and ".loraB".
+   *
+   * @example model.addLora(["q_proj", "v_proj"], { rank: 8, alpha: 16 });
+   */
+  addLora(which: Paths, options: LoraOptions = {}): this {
+    addLora(this, which, options);
+    return this;
+  }
+
+  /** Adds each adapter's change to its weight for good, and removes the adapters. What is frozen stays so. */
+  mergeLora(): this {
+    mergeLora(this);
     return this;
   }
 

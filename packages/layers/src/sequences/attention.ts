@@ -64,3 +64,13 @@ export function attend(where: string, query: Tensor, key: Tensor, value: Tensor,
       ops.attention(where, { query: q, key: k, value: v, ...optional, causal, window, scale, dropout: rate }),
   );
 }
+
+/** [batch, positions, heads × size] to [batch, heads, positions, size]. A norm is applied to each head. */
+export function splitHeads(x: Tensor, size: number, norm?: { forward(x: Tensor): Tensor }): Tensor {
+  const heads = x.reshape([x.dim(0), x.dim(1), x.shape[2] / size, size]);
+  return (norm?.forward(heads) ?? heads).transpose(1, 2);
+}
+
+export function joinHeads(x: Tensor): Tensor {
+  return x.transpose(1, 2).reshape([x.dim(0), x.dim(2), x.shape[1] * x.shape[3]]);
+}

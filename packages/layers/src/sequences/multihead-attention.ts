@@ -5,8 +5,10 @@ import { asOneGraph, composeAll, viewOf } from "@nodegrad/tensor/internal";
 import { fraction } from "../arguments.js";
 import { Linear } from "../basic/linear.js";
 import { constantParameter, uniformParameter } from "../initialize.js";
+import { adaptable, adapterOf } from "../lora/adapter.js";
+import { LORA, type LoraHost } from "../lora/lora.js";
 import { Module } from "../module/module.js";
-import { type AttentionMasks, attend, MASK_NAMES } from "./attention.js";
+import { type AttentionMasks, attend, joinHeads, MASK_NAMES, splitHeads } from "./attention.js";
 
 export interface MultiheadAttentionOptions {
   /** Applied to the attention weights, in training mode. Default 0. */
@@ -26,6 +28,7 @@ export interface MultiheadAttentionInputs extends AttentionMasks {
 }
 
 const WHERE = "MultiheadAttention";
+const SEPARATE = ["q_proj_weight", "k_proj_weight", "v_proj_weight"] as const;
 
 /**
  * Attention in several heads, from and to [batch, queries, features]. Its fields have PyTorch's names.
@@ -77,13 +80,11 @@ export class MultiheadAttention extends Module {
     checkOptions(WHERE, inputs, ["key", "value", ...MASK_NAMES]);
     const { key = query, value = key, ...masks } = inputs;
     this.checkInputs(query, key, value);
-    checkUnambiguous(masks);
+    checkUnambiguous(WHERE, masks);
     return asOneGraph(WHERE, () => {
-      const [q, k, v] = this.project([query, key, value]).map((x) =>
-        x.reshape([x.dim(0), x.dim(1), this.heads, this.features / this.heads]).transpose(1, 2),
-      );
+      const [q, k, v] = this.project([query, key, value]).map((x) => splitHeads(x, this.features / this.heads));
       const attended = attend(WHERE, q, k, v, { ...masks, dropout: this.training ? this.dropout : 0 });
-      return this.out_proj.forward(attended.transpose(1, 2).reshape([query.dim(0), query.dim(1), this.features]));
+      return this.out_proj.forward(joinHeads(attended));
     });
   }
 
@@ -96,14 +97,22 @@ export class MultiheadAttention extends Module {
       let count = 1;
       while (joined && sources[first + count] === sources[first]) count++;
       const rows = (whole?: Tensor): Tensor | undefined => whole?.narrow(0, first * features, count * features);
-      const product = linear(sources[first], rows(joined) ?? this.weightFor(first), rows(bias));
+      const plain = linear(sources[first], rows(joined) ?? this.weightFor(first), rows(bias));
+      const change = adapterOf(this, joined ? "in_proj_weight" : SEPARATE[first])?.forward(sources[first]);
+      const product = change
+        ? plain.add(joined ? change.narrow(2, first * features, count * features) : change)
+        : plain;
       projected.push(...composeAll(WHERE, [product], ([x]) => ops.chunk(x, count)));
     }
     return projected;
   }
 
   private weightFor(index: number): Tensor {
-    return (this.in_proj_weight ?? [this.q_proj_weight, this.k_proj_weight, this.v_proj_weight][index]) as Tensor;
+    return (this.in_proj_weight ?? this[SEPARATE[index]]) as Tensor;
+  }
+
+  [LORA](): LoraHost {
+    return adaptable(this, Object.fromEntries(["in_proj_weight", ...SEPARATE].map((field) => [field, "linear"])));
   }
 
   private checkInputs(...sources: Tensor[]): void {
@@ -126,11 +135,11 @@ export function checkHeads(where: string, features: number, heads: number): void
 }
 
 /** A mask for each sample would be taken for one for each head, and silently so when their numbers are equal. */
-function checkUnambiguous({ mayAttend, scoreBias }: AttentionMasks): void {
+export function checkUnambiguous(where: string, { mayAttend, scoreBias }: AttentionMasks): void {
   for (const [name, mask] of Object.entries({ mayAttend, scoreBias })) {
-    if (mask === undefined || viewOf(mask, `${WHERE}: ${name}`).shape.length !== 3) continue;
+    if (mask === undefined || viewOf(mask, `${where}: ${name}`).shape.length !== 3) continue;
     const problem = `${name} is ${formatShape(mask.shape)}, whose first axis could be the batch or the heads. Use unsqueeze(1) for the batch, or unsqueeze(0) for the heads.`;
-    throw shapeMismatch(WHERE, problem);
+    throw shapeMismatch(where, problem);
   }
 }
 

@@ -21,6 +21,8 @@ import { activeTrace, asOneGraph, compose, composeAll, viewOf } from "@nodegrad/
 import { fraction } from "../arguments.js";
 import { dropout } from "../basic/dropout.js";
 import { uniformParameter } from "../initialize.js";
+import { adaptable, adapterOf } from "../lora/adapter.js";
+import { LORA, type LoraHost } from "../lora/lora.js";
 import { Module } from "../module/module.js";
 import { givenOf } from "../named-operands.js";
 
@@ -75,6 +77,11 @@ export abstract class RecurrentStack extends Module {
     }
   }
 
+  [LORA](): LoraHost {
+    const fields = Object.keys(this).filter((field) => field.startsWith("weight_"));
+    return adaptable(this, Object.fromEntries(fields.map((field) => [field, "kernel"])));
+  }
+
   /** Gives the output, and then the last value of each part of the state. */
   protected run(x: Tensor, initial: Readonly<Record<string, Tensor | undefined>>, lengths?: Tensor): Tensor[] {
     const where = nameOf(this.cell);
@@ -122,7 +129,10 @@ export abstract class RecurrentStack extends Module {
     lengths?: Tensor,
   ): Tensor[] {
     const where = nameOf(this.cell);
-    const required = [input, this[`weight_ih_${suffix}`], this[`weight_hh_${suffix}`], ...initial];
+    const weights = ([`weight_ih_${suffix}`, `weight_hh_${suffix}`] as const).map(
+      (field) => adapterOf(this, field)?.addedTo(this[field]) ?? this[field],
+    );
+    const required = [input, ...weights, ...initial];
     const optional = givenOf(where, {
       inputBias: this[`bias_ih_${suffix}`],
       hiddenBias: this[`bias_hh_${suffix}`],

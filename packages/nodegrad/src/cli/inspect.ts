@@ -15,7 +15,7 @@ function typeOf({ dtype, shape }: Pick<OnnxPort, "dtype" | "shape">): string {
 }
 
 function print(inspection: Inspection, all: boolean): void {
-  const { file, inputs, outputs, parameterCount, parameters, cuts, defaultCut, untrainable } = inspection;
+  const { file, architecture, inputs, outputs, parameterCount, parameters, cuts, defaultCut, untrainable } = inspection;
   const section = (heading: string, rows: readonly (readonly [string, string])[]): void => {
     const shown = all ? rows : rows.slice(-MOST_LINES);
     const width = shown.reduce((most, [name]) => Math.max(most, Math.min(name.length, 70)), 0);
@@ -25,9 +25,11 @@ function print(inspection: Inspection, all: boolean): void {
   };
   const typed = (ports: readonly OnnxPort[]) => ports.map((port) => [port.name, typeOf(port)] as const);
   printLine(printable(file));
+  if (architecture) printLine(printable(`Architecture: ${architecture.type}, for ${architecture.task}`));
   section("Inputs", typed(inputs));
   section("Outputs", typed(outputs));
   section(`Parameters: ${parameterCount.toLocaleString("en-US")} in ${parameters.length} tensors`, typed(parameters));
+  if (architecture) return;
   section(
     "Tensors to cut at, with --cut",
     cuts.map(({ name, type }) => [name, name === defaultCut ? `${type}, the default` : type]),
@@ -45,11 +47,11 @@ export function addInspect(program: Command): void {
   program
     .command("inspect")
     .description("list a model's inputs, outputs and parameters, where to cut it, and what cannot be trained")
-    .argument("<model>", "an ONNX file, its folder, or its name on Hugging Face")
+    .argument("<model>", "its name on Hugging Face, its folder, or an ONNX file")
     .option("--all", `print whole lists, and not their last ${MOST_LINES} lines`)
     .option("--json", "print everything, or the error, as JSON")
     .action(async (model: string, { json, all }) => {
-      const inspection = await inspectModel(model);
+      const inspection = await inspectModel(model, { progress: !json });
       return json ? printJson(inspection) : print(inspection, all);
     });
 }

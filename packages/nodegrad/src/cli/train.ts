@@ -24,6 +24,7 @@ function addRecipe(train: Command, name: string, recipe: Recipe): void {
     .option("--learning-rate <rate>", "AdamW's", positiveNumber)
     .option("--accumulation <count>", "split each batch into parts that run in turn", wholeNumber(1))
     .option("--replicas <count>", "split each batch into parts that run at once", wholeNumber(1))
+    .option("--gradient-checkpointing", "use less memory, and about a third more time")
     .option("--seed <number>", "fixes the split and the training (default: 0)", wholeNumber(0))
     .option("--device <name>", "cpu, cuda:0 or webgpu (default: the best free GPU, or the CPU)")
     .option("--resume", "go on with the run in the folder, if it has one")

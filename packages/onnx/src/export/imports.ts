@@ -1,13 +1,12 @@
 import { statSync } from "node:fs";
-import { create } from "@bufbuild/protobuf";
 import { NodegradError } from "@nodegrad/base/internal";
 import type { Module } from "@nodegrad/layers";
 import { contentsOf } from "@nodegrad/layers/internal";
 import type { Tensor } from "@nodegrad/tensor";
-import { type ModelProto, ModelProtoSchema } from "onnx-buf";
-import { OnnxModule, originOf, partsOf, setParts } from "../module.js";
-import { withoutAdapters } from "../surgery/lora.js";
+import type { ModelProto } from "onnx-buf";
+import { OnnxModule, originOf, partsOf } from "../module.js";
 import type { DeclaredAxes } from "./axes.js";
+import type { SelfDescribing } from "./examples.js";
 
 // What an export takes over from the imported models inside a module.
 
@@ -35,21 +34,11 @@ export function refuseSources(imports: readonly OnnxModule[], paths: readonly st
   throw new NodegradError("INVALID_ARGUMENT", "saveOnnx", problem);
 }
 
-/** Runs `body` while every adapter is merged into a stand-in for its weight. */
-export function whileMerged<T>(imports: readonly OnnxModule[], body: () => T): T {
-  const adapted = imports
-    .map((module) => ({ module, parts: partsOf(module) }))
-    .filter(({ parts }) => parts.adapters.size > 0);
-  try {
-    for (const { module, parts } of adapted) setParts(module, withoutAdapters(parts));
-    return body();
-  } finally {
-    for (const { module, parts } of adapted) setParts(module, parts);
-  }
-}
-
 /** For each example that has the name and rank of an imported model's input, that input's axes. */
-export function declaredAxes(imports: readonly OnnxModule[], examples: ReadonlyMap<string, Tensor>): DeclaredAxes {
+export function declaredAxes(
+  imports: readonly Pick<SelfDescribing, "inputs">[],
+  examples: ReadonlyMap<string, Tensor>,
+): DeclaredAxes {
   const axes = new Map<string, readonly (string | null)[]>();
   for (const { name, shape } of imports.flatMap(({ inputs }) => inputs)) {
     if (shape === undefined || shape.length !== examples.get(name)?.shape.length) continue;
@@ -82,10 +71,10 @@ export function joinedAxes(declared: DeclaredAxes, examples: ReadonlyMap<string,
   );
 }
 
-/** A model that has nothing but the imported models' notes, such as labels and licences. */
-export function notesOf(imports: readonly OnnxModule[]): ModelProto {
+/** The imported models' notes, such as labels and licences. */
+export function notesOf(imports: readonly OnnxModule[]): Partial<ModelProto> {
   const models = imports.map((module) => partsOf(module).network.model);
   const entries = new Map(models.flatMap(({ metadataProps }) => metadataProps).map((entry) => [entry.key, entry]));
   const docString = models.flatMap((model) => model.docString || []).join("\n\n");
-  return create(ModelProtoSchema, { metadataProps: [...entries.values()], docString: docString || undefined });
+  return { metadataProps: [...entries.values()], ...(docString && { docString }) };
 }

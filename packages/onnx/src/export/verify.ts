@@ -1,3 +1,4 @@
+import type { ModelParts } from "@nodegrad/graph/compiler";
 import { DTYPES, isFloat } from "@nodegrad/graph/internal";
 import { arange, NodegradError, type Tensor, tensor, where, withQuantization } from "@nodegrad/tensor";
 import { asOneGraph, runOnnx } from "@nodegrad/tensor/internal";
@@ -7,8 +8,8 @@ export type Forward = (inputs: ReadonlyMap<string, Tensor>) => ReadonlyMap<strin
 
 export interface Candidate {
   readonly bytes: Uint8Array;
-  /** Those that will be external data are inputs for now. */
-  readonly weights: ReadonlyMap<string, Tensor>;
+  /** Those that are inputs for now. */
+  readonly weights: ModelParts["weights"];
 }
 
 const WHERE = "saveOnnx";
@@ -100,7 +101,7 @@ function compare(file: Candidate, { feeds, expected }: Run, when: string): void 
   };
   let actual: ReadonlyMap<string, Tensor>;
   try {
-    actual = runOnnx(WHERE, file.bytes, new Map([...feeds, ...file.weights]), expected);
+    actual = runOnnx(WHERE, file.bytes, feeds, expected, file.weights);
   } catch (cause) {
     throw refuse("the file fails, or gives another shape than the model", { cause });
   }

@@ -4,9 +4,11 @@ import { lstat, readdir } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { create, toBinary } from "@bufbuild/protobuf";
 import {
+  type Contents,
   cannotWrite,
   duplicateFile,
   flush,
+  heldFor,
   inOrder,
   NodegradError,
   realPathOf,
@@ -23,6 +25,7 @@ import {
   StringStringEntryProtoSchema,
   type TensorProto,
 } from "onnx-buf";
+import { piecesOf } from "./pieces.js";
 import { changed, isConstant } from "./protos.js";
 import { declaredBytes, withData } from "./tensors.js";
 
@@ -56,34 +59,42 @@ export function dataPathOf(path: string): string {
 }
 
 export function writeInside(path: string, model: ModelProto): Promise<void> {
-  return writeAtomically(WHERE, path, [toBinary(ModelProtoSchema, model)]);
+  return writeAtomically(WHERE, path, heldFor(WHERE, path, piecesOf(model)));
 }
 
 /** Writes the model and its data as two files. At every moment the model at `path` finds its own data, whole. */
 export function writeOutside(path: string, model: ModelProto): Promise<void> {
   const folder = realPathOf(dirname(path));
+  const { pieces, encode } = separated(model);
+  const data = heldFor(WHERE, dataPathOf(path), pieces);
   // Two processes that took turns file by file could leave one's graph with the other's weights.
   return inOrder(path, (target) =>
-    whileLocked(`${target}.nodegrad-lock`, () => writePair(target, folder, model)),
-  ).catch((cause) => {
+    whileLocked(`${target}.nodegrad-lock`, () => writePair(target, folder, data, encode)),
+  ).catch(async (cause) => {
+    if ("partial" in data) await remove(data.partial).catch(() => {});
     throw cannotWrite(WHERE, path, cause);
   });
 }
 
 /** `folder` is where the model is read from, which differs from the target's if that is reached by a link. */
-async function writePair(target: string, folder: string, model: ModelProto): Promise<void> {
+async function writePair(
+  target: string,
+  folder: string,
+  contents: Contents,
+  encode: Separated["encode"],
+): Promise<void> {
   const usual = dataPathOf(target);
   const asRead = join(folder, basename(usual));
   const isShadowed = existsSync(asRead) && realPathOf(asRead) !== realPathOf(usual);
   const pointAt = async (data: string): Promise<void> => {
     await flush(dirname(target));
-    await replaceFile(target, [toBinary(ModelProtoSchema, separated(model, basename(data)).model)]);
+    await replaceFile(target, [encode(basename(data))]);
     await flush(dirname(target));
   };
 
   // An older model may be using the usual name, so the new one takes over under another name first.
   const first = isShadowed || (await lstat(usual).catch(() => false)) ? `${usual}.${randomUUID()}` : usual;
-  await replaceFile(first, separated(model, "").pieces, existsSync(usual) ? usual : target);
+  await replaceFile(first, contents, existsSync(usual) ? usual : target);
   await pointAt(first).catch(async (error) => {
     await remove(first);
     throw error;
@@ -98,20 +109,27 @@ async function writePair(target: string, folder: string, model: ModelProto): Pro
       await remove(join(dirname(target), name));
 }
 
-function separated(model: ModelProto, location: string): { model: ModelProto; pieces: Uint8Array[] } {
+interface Separated {
+  readonly pieces: Uint8Array[];
+  /** The model, for data in a file of this name. */
+  encode(location: string): Uint8Array;
+}
+
+function separated(model: ModelProto): Separated {
+  const location = create(StringStringEntryProtoSchema, { key: "location" });
   const pieces: Uint8Array[] = [];
   let end = 0;
   const moveOut = (tensor: TensorProto): TensorProto => {
     const { length } = tensor.rawData;
-    if (length < LEAST_EXTERNAL_BYTES) return tensor;
+    if (length < LEAST_EXTERNAL_BYTES) return length > 0 ? withData(tensor, new Uint8Array(tensor.rawData)) : tensor;
     const unit = length < LEAST_ALIGNED_BYTES ? 64 : ALIGNMENT;
     const offset = Math.ceil(end / unit) * unit;
     pieces.push(new Uint8Array(offset - end), tensor.rawData);
     end = offset + length;
-    const externalData = Object.entries({ location, offset, length }).map(([key, value]) =>
+    const place = Object.entries({ offset, length }).map(([key, value]) =>
       create(StringStringEntryProtoSchema, { key, value: String(value) }),
     );
-    return changed(withData(tensor), { dataLocation: DataLocation.EXTERNAL, externalData });
+    return changed(withData(tensor), { dataLocation: DataLocation.EXTERNAL, externalData: [location, ...place] });
   };
   const graph = model.graph as GraphProto;
   const initializer = graph.initializer.map(moveOut);
@@ -120,5 +138,10 @@ function separated(model: ModelProto, location: string): { model: ModelProto; pi
       ? changed(one, { attribute: one.attribute.map((a) => changed(a, { t: a.t && moveOut(a.t) })) })
       : one,
   );
-  return { model: changed(model, { graph: changed(graph, { initializer, node }) }), pieces };
+  const rest = changed(model, { graph: changed(graph, { initializer, node }) });
+  const encode = (name: string): Uint8Array => {
+    location.value = name;
+    return toBinary(ModelProtoSchema, rest);
+  };
+  return { pieces, encode };
 }

@@ -1,42 +1,49 @@
-import { checkOptions, invalidArgument, NodegradError, wholeNumber } from "@nodegrad/base/internal";
-import { commonDType, countOf, ops, type Value } from "@nodegrad/graph/internal";
+import { NodegradError } from "@nodegrad/base/internal";
+import { commonDType, countOf, ops, scalar, type Value } from "@nodegrad/graph/internal";
+import type { LoraHost, LoraSettings } from "@nodegrad/layers/internal";
 import { parameter, rand, type Tensor, zeros } from "@nodegrad/tensor";
-import { compose, setFrozen, untraced } from "@nodegrad/tensor/internal";
+import { compose, untraced } from "@nodegrad/tensor/internal";
 import type { NodeProto } from "onnx-buf";
 import { attributeOf, changed, FreshNames, makeNode, nodesWithin, typeOf } from "../file/protos.js";
 import type { Network } from "../network.js";
 import { type Adapter, adapterNames, isWeightIn, type Parts, pathsOf } from "../parts.js";
-import { choose, type Paths } from "../paths.js";
 import { identitiesOf } from "../weights/aliases.js";
 import { headPaths, headsOf, namesakeOf, productsOf, tablesOf } from "../weights/heads.js";
 import { withOwnWeight } from "./ties.js";
 
-export interface LoraOptions {
-  /** Default 8. */
-  readonly rank?: number;
-  /** The change is scaled by alpha / rank. Default: the rank. */
-  readonly alpha?: number;
-}
-
 const WHERE = "addLora";
+const PRODUCT = /MatMul|Gemm|Attention/;
 
-/** Each chosen matrix or kernel W becomes W + (alpha / rank) B A. A is [rank, in], and B is [out, rank] and zeros. */
-export function withAdapters(parts: Parts, which: Paths, options: LoraOptions): Parts {
-  checkOptions(WHERE, options, ["rank", "alpha"]);
-  const rank = wholeNumber(WHERE, "rank", options.rank ?? 8, 1);
-  const { alpha = rank } = options;
-  if (!(Number.isFinite(alpha) && alpha > 0)) throw invalidArgument(WHERE, "alpha", "a number above 0", alpha);
-
-  const { network } = parts;
+/** For each path of a weight with two or more axes, that weight's own name. */
+function matricesIn(parts: Parts): Map<string, string> {
+  const { network, tensors } = parts;
   const [identities, isWeight] = [identitiesOf(network), isWeightIn(parts)];
-  const roots = new Map(Array.from(pathsOf(parts), ([path, name]) => [path, identities.get(name) ?? name]));
   const isMatrix = (name: string): boolean =>
     network.constants.has(name) &&
     isWeight(name) &&
-    (parts.tensors.get(name) as Tensor).shape.filter((size) => size > 1).length >= 2;
-  const paths = [...roots.keys()].filter((path) => isMatrix(roots.get(path) as string));
-  const chosen = choose(WHERE, "the path", which, paths, "a weight with two or more axes");
+    (tensors.get(name) as Tensor).shape.filter((size) => size > 1).length >= 2;
+  const roots = Array.from(pathsOf(parts), ([path, name]) => [path, identities.get(name) ?? name] as const);
+  return new Map(roots.filter(([, root]) => isMatrix(root)));
+}
 
+/** The linear layers are the products' weights, but for an output layer that is tied to a table. */
+export function adaptablePaths(parts: Parts): Pick<LoraHost, "weights" | "linear" | "adapted"> {
+  const { network, adapters } = parts;
+  const [roots, identities] = [matricesIn(parts), identitiesOf(network)];
+  const tables = tablesOf(network, isWeightIn(parts));
+  const multiplied = [...nodesWithin(network.graph.node)]
+    .filter(({ opType }) => PRODUCT.test(opType))
+    .map(({ input }) => identities.get(input[1]) ?? input[1]);
+  return {
+    weights: [...roots.keys()],
+    linear: [...new Set(multiplied)].filter((name) => roots.has(name) && !tables.has(name)),
+    adapted: [...adapters.keys()],
+  };
+}
+
+/** Each chosen matrix or kernel W becomes W + scale B A. A is [rank, in], and B is [out, rank] and zeros. */
+export function withAdapters(parts: Parts, chosen: readonly string[], settings: LoraSettings): Parts {
+  const [{ network }, isWeight, roots, paths] = [parts, isWeightIn(parts), matricesIn(parts), pathsOf(parts)];
   // As in PEFT, an adapter belongs to one layer, so the two layers of a tie get a weight each.
   const [heads, products] = [headsOf(network, isWeight), productsOf(network)];
   const meant = new Map(heads.flatMap((head) => headPaths(head).map((path) => [path, head])));
@@ -47,7 +54,7 @@ export function withAdapters(parts: Parts, which: Paths, options: LoraOptions): 
   const rootOf = (path: string): string => meant.get(path)?.root ?? (roots.get(path) as string);
   const touched = new Set(Array.from(chosen, rootOf));
   const taken = [...touched].find((name) =>
-    adapterNames(name).some((own) => roots.has(own) || network.constants.has(own)),
+    adapterNames(name).some((own) => paths.has(own) || network.constants.has(own)),
   );
   if (taken !== undefined) throw new NodegradError("INVALID_ARGUMENT", WHERE, `"${taken}" has an adapter already.`);
 
@@ -63,9 +70,8 @@ export function withAdapters(parts: Parts, which: Paths, options: LoraOptions): 
   }
   const transposed = inputsFirst(next.network);
   for (const name of new Set(Array.from(chosen, (path) => ownWeights.get(meant.get(path)?.product) ?? rootOf(path)))) {
-    next = withAdapter(next, name, { rank, scale: alpha / rank, tie: ties.get(name) }, transposed);
+    next = withAdapter(next, name, { ...settings, tie: ties.get(name) }, transposed);
   }
-  for (const [name, tensor] of next.tensors) if (next.network.constants.has(name)) setFrozen(tensor, true);
   return next;
 }
 
@@ -91,7 +97,7 @@ function inputsFirst(network: Network): Set<string> {
   const identities = identitiesOf(network);
   const names = [...nodesWithin(network.graph.node)].flatMap((node) => {
     if (node.opType === "Gather") return node.input[0];
-    return /MatMul|Gemm|Attention/.test(node.opType) && !attributeOf(node, "transB")?.i ? node.input[1] : [];
+    return PRODUCT.test(node.opType) && !attributeOf(node, "transB")?.i ? node.input[1] : [];
   });
   return new Set(names.map((name) => identities.get(name) ?? name));
 }
@@ -122,7 +128,7 @@ export function withoutAdapters(parts: Parts): Parts {
  * Brings the adapters into a run: it changes `values`, and gives the network to interpret. A product computes
  * x W + (x Aᵀ) Bᵀ, which needs no gradient of W's size. Any other use reads the adapted weight.
  */
-export function applyAdapters({ network, adapters }: Parts, values: Map<string, Value>): Network {
+export function applyAdapters({ network, adapters }: Parts, values: Map<string, Value>, training: boolean): Network {
   if (adapters.size === 0) return network;
   const fresh = new FreshNames(network.graph);
   const identities = identitiesOf(network);
@@ -142,10 +148,13 @@ export function applyAdapters({ network, adapters }: Parts, values: Map<string, 
     const name = identities.get(product.input[1]) ?? product.input[1];
     const [weight, down, up] = factors.get(name) ?? [];
     if (weight === undefined || !isPlainProduct(product, adapters.get(name) as Adapter)) return product;
-    const [base, low, change] = [0, 1, 2].map(() => fresh.like("lora"));
+    const [base, low, change, dropped] = [0, 1, 2, 3].map(() => fresh.like("lora"));
+    const rate = training ? adapters.get(name)?.dropout : 0;
+    const settings = rate ? [scalar(rate, "float32"), scalar(1, "bool")].map(named) : [];
     return [
       changed(product, { input: product.input.with(1, weight), output: [base] }),
-      makeNode("MatMul", [product.input[0], down], [low]),
+      ...(rate ? [makeNode("Dropout", [product.input[0], ...settings], [dropped])] : []),
+      makeNode("MatMul", [rate ? dropped : product.input[0], down], [low]),
       makeNode("MatMul", [low, up], [change]),
       makeNode("Add", [base, change], product.output),
     ];

@@ -29,7 +29,7 @@ export interface Classes extends Omit<Samples, "indices"> {
 }
 
 /** With `"once"`, the body is frozen and its inputs do not change, so its features are computed before training. */
-export type Mode = "new" | "tuned" | "frozen" | "once";
+export type Mode = "new" | "tuned" | "adapted" | "frozen" | "once";
 
 class Classifier<Body extends Module> extends Module {
   readonly body: Body;
@@ -87,7 +87,9 @@ export async function classifierJob<Body extends Module>(
     validation: sorted(labelled(split.validation, inputs)),
     split: split.method,
     build: () => (mode === "once" ? newHead() : new Classifier(newBody(), newHead())),
-    optimizer: { new: scheduled, tuned: scheduledWithHead, frozen: scheduled, once: undefined }[mode],
+    optimizer: { new: scheduled, tuned: scheduledWithHead, adapted: scheduled, frozen: scheduled, once: undefined }[
+      mode
+    ],
     logits,
     loss: (model, batch) => crossEntropy(logits(model, batch), batch.labels),
     save: (trained, path) => {

@@ -1,69 +1,92 @@
 import { existsSync, statSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
-import { filePath, isRecord, NodegradError } from "@nodegrad/base/internal";
-import type { Listener } from "../hub/snapshot.js";
-import { currentFolder, PREPROCESSING_FILE, readJson } from "../run/folder.js";
+import { basename, dirname, join, posix, resolve } from "node:path";
+import { filePath, NodegradError, readJson } from "@nodegrad/base/internal";
+import {
+  CONFIG,
+  fetchModel,
+  firstIn,
+  isKnownType,
+  type Listener,
+  localRepository,
+  noWeights,
+  objectIn,
+  PREPROCESSOR_CONFIG,
+  PROCESSOR_CONFIG,
+  type Repository,
+  readConfig,
+  TOKENIZER,
+  TOKENIZER_CONFIG,
+  WEIGHT_FILES,
+  WEIGHTS,
+  withRepository,
+} from "@nodegrad/models/internal";
+import { dataLocationsOf } from "@nodegrad/onnx/internal";
+import { currentFolder, PREPROCESSING_FILE } from "../run/folder.js";
 
 /** A pretrained model on this machine. */
 export interface Source {
+  /** An ONNX file, or one of `WEIGHT_FILES`. */
   readonly model: string;
   /** Where its tokenizer and configuration would be. */
   readonly folder: string;
 }
 
-export type Json = Readonly<Record<string, unknown>>;
-
-export const CONFIG = "config.json";
-export const TOKENIZER = "tokenizer.json";
-export const TOKENIZER_CONFIG = "tokenizer_config.json";
-export const PREPROCESSOR_CONFIG = "preprocessor_config.json";
-export const PROCESSOR_CONFIG = "processor_config.json";
 export const MODULES = "modules.json";
 export const SENTENCE_CONFIG = "sentence_bert_config.json";
 export const PROMPTS_CONFIG = "config_sentence_transformers.json";
-export const MODULE_WEIGHTS = "model.safetensors";
 const COMPANIONS = [
   ...[CONFIG, TOKENIZER, TOKENIZER_CONFIG, PREPROCESSOR_CONFIG, PROCESSOR_CONFIG],
   ...[MODULES, SENTENCE_CONFIG, PROMPTS_CONFIG, PREPROCESSING_FILE],
 ];
-const MODELS = ["onnx/model.onnx", "model.onnx"];
-const HUB_NAME = /^(\w[\w.-]*\/\w[\w.-]*)(?:@(\w[\w.+-]*(?:\/\w[\w.+-]*)*))?$/;
+const GRAPHS = ["onnx/model.onnx", "model.onnx"];
 
-/** `from` is a file, a folder or, where no such path is near, a name on Hugging Face. */
-export async function findSource(where: string, from: string | URL, listener: Listener): Promise<Source> {
+export function isGraph({ model }: Source): boolean {
+  return !WEIGHT_FILES.includes(basename(model));
+}
+
+/**
+ * `from` is a file, a folder or, where no such path is near, a name on Hugging Face. Of two forms it takes the
+ * safetensors, unless their architecture is unknown or the caller `prefersGraph`.
+ */
+export async function findSource(
+  where: string,
+  from: string | URL,
+  listener: Listener,
+  prefersGraph = false,
+): Promise<Source> {
   const path = filePath(where, from);
-  if (existsSync(path)) {
-    if (statSync(path).isDirectory()) return inFolder(await currentFolder(path));
-    const beside = dirname(resolve(path));
-    const isNested =
-      basename(beside) === "onnx" && !existsSync(join(beside, CONFIG)) && !existsSync(join(beside, TOKENIZER));
-    return { model: path, folder: isNested ? dirname(beside) : beside };
-  }
-  const [, name, revision = "main"] = HUB_NAME.exec(path.replaceAll(/%2F/gi, "/")) ?? [];
-  if (!name || /\.onnx$/i.test(name) || existsSync(dirname(name)))
-    throw new NodegradError("BAD_FILE", path, "there is no such file or folder.");
-  const { snapshotOf } = await import("../hub/snapshot.js");
-  const folder = await snapshotOf({ name, revision, models: MODELS, companions: COMPANIONS }, listener);
-  const companions = (await modulesIn(folder)).flatMap(({ path }) =>
-    path === "" ? [] : [`${path}/${CONFIG}`, `${path}/${MODULE_WEIGHTS}`],
-  );
-  if (companions.length > 0)
-    await snapshotOf({ name, revision: basename(folder), models: MODELS, companions }, listener);
-  return inFolder(folder);
+  const pick = (repository: Repository): Promise<Source> => sourceIn(repository, prefersGraph);
+  if (!existsSync(path)) return withRepository(path, [...GRAPHS, ...WEIGHT_FILES], listener, pick);
+  if (statSync(path).isDirectory()) return pick(localRepository(await currentFolder(path)));
+  const beside = dirname(resolve(path));
+  const isNested =
+    basename(beside) === "onnx" && !existsSync(join(beside, CONFIG)) && !existsSync(join(beside, TOKENIZER));
+  return { model: path, folder: isNested ? dirname(beside) : beside };
 }
 
-function inFolder(folder: string): Source {
-  const model = MODELS.map((file) => join(folder, file)).find((path) => existsSync(path));
-  if (model) return { model, folder };
-  throw new NodegradError("BAD_FILE", folder, `has no ${MODELS.join(" or ")}. Name the ONNX file itself.`);
+async function sourceIn(repository: Repository, prefersGraph: boolean): Promise<Source> {
+  const { name, folder } = repository;
+  await repository.offer(COMPANIONS);
+  const weights = await firstIn(repository, WEIGHT_FILES);
+  const isUsable = weights && !prefersGraph && isKnownType((await objectIn(folder, CONFIG))?.model_type);
+  const graph = isUsable ? undefined : await firstIn(repository, GRAPHS);
+  if (graph) {
+    await repository.fetch([graph]);
+    await repository.fetch(await dataOf(folder, graph));
+  } else if (weights) {
+    await readConfig({ from: name, folder });
+    await fetchModel(repository, weights);
+  } else throw await noWeights(repository, [WEIGHTS, ...GRAPHS]);
+  const modules = (await modulesIn(folder)).filter(({ path }) => path !== "");
+  await repository.offer(modules.flatMap(({ path }) => [CONFIG, WEIGHTS].map((file) => posix.join(path, file))));
+  return { model: join(folder, graph ?? (weights as string)), folder };
 }
 
-/** Undefined if the model came without this file. */
-export async function companion({ folder }: Source, name: string): Promise<Json | undefined> {
-  const path = join(folder, name);
-  const value = await readJson(path);
-  if (value === undefined || isRecord(value)) return value;
-  throw new NodegradError("BAD_FILE", path, "holds no JSON object.");
+/** The files that the graph names for its external data. Loading it tells of a bad model, or a name that leads out. */
+async function dataOf(folder: string, graph: string): Promise<string[]> {
+  const locations = await dataLocationsOf(join(folder, graph)).catch(() => []);
+  const isInside = (location: string): boolean => !/^$|^[\\/]|:|(^|[\\/])\.\.([\\/]|$)/.test(location);
+  return locations.filter(isInside).map((location) => posix.join(posix.dirname(graph), location));
 }
 
 /** The steps of a sentence-transformers model, each with the folder of its files. */

@@ -19,12 +19,17 @@ export interface RecipeCommand {
 }
 
 export const TABLE_FILE = { usage: "<file>", help: "CSV, TSV, JSON Lines, .xlsx or Parquet" };
-export const FROM = "a pretrained model: an ONNX file, its folder, or its name on Hugging Face";
+export const FROM = "a pretrained model: its name on Hugging Face, its folder, or an ONNX file";
 export const FREEZE: Flag = { usage: "--freeze", help: "train only a new last layer, which is much quicker" };
 export const CUT: Flag = {
   usage: "--cut <tensor>",
-  help: "the model's tensor to take as features; `nodegrad inspect` lists them",
+  help: "an ONNX model's tensor to take as features; `nodegrad inspect` lists them",
 };
+
+export const LORA: readonly Flag[] = [
+  { usage: "--lora", help: "train low-rank adapters, which takes less time and memory" },
+  { usage: "--rank <rank>", help: "of the adapters (default: 8)", value: "count" },
+];
 
 export const HELD_OUT_ROWS: readonly Flag[] = [
   { usage: "--validation <file>", help: "validate on this table, and hold out no rows" },
@@ -46,8 +51,9 @@ export const NOTATION: readonly Flag[] = [
 /** For a recipe that fine-tunes a text encoder on a table. */
 export const ENCODER: readonly Flag[] = [
   ...NOTATION,
-  { usage: "--from <model>", help: `${FROM}, such as Xenova/all-MiniLM-L6-v2`, isRequired: true },
+  { usage: "--from <model>", help: `${FROM}, such as sentence-transformers/all-MiniLM-L6-v2`, isRequired: true },
   CUT,
+  ...LORA,
   {
     usage: "--max-length <tokens>",
     help: "where texts are cut off (default: the encoder's own, or 128)",

@@ -12,12 +12,17 @@ import { option } from "./words.js";
 /** A smaller fall of the validation loss does not put off the stop. */
 const LEAST_GAIN = 1e-4;
 
-export function trainerFor<Model extends Module>(job: Job<Model>, model: Model, settings: Settings): Trainer<Batch> {
+export function trainerFor<Model extends Module>(
+  job: Job<Model>,
+  model: Model,
+  settings: Settings,
+  { gradientCheckpointing }: RunOptions,
+): Trainer<Batch> {
   const { learningRate, accumulation, replicas, epochs } = settings;
   const steps = epochs * stepsPerEpoch(job.training, settings);
   const optimizer = job.optimizer?.(learningRate, steps) ?? new AdamW({ learningRate });
   const loss = (batch: Batch) => job.loss(model, batch);
-  return new Trainer({ model, optimizer, loss, accumulation, replicas, distributed: false });
+  return new Trainer({ model, optimizer, loss, accumulation, replicas, gradientCheckpointing, distributed: false });
 }
 
 /** Trains from the newest of `checkpoints`, if there is one, and leaves the model with its best epoch's weights. */

@@ -1,7 +1,14 @@
 import { existsSync } from "node:fs";
-import { readFile } from "node:fs/promises";
 import { isAbsolute, join } from "node:path";
-import { isRecord, NodegradError, statOf, whileUnchanged, writeAtomically } from "@nodegrad/base/internal";
+import {
+  isRecord,
+  NodegradError,
+  readJson,
+  statOf,
+  whileUnchanged,
+  writeAtomically,
+  writeJson,
+} from "@nodegrad/base/internal";
 import type { Settings } from "./options.js";
 import { option } from "./words.js";
 
@@ -23,22 +30,6 @@ export interface Manifest {
   readonly files: readonly string[];
   readonly settings: Settings;
   readonly fingerprint: string;
-}
-
-function asJson(value: unknown): string {
-  return `${JSON.stringify(value, undefined, 2)}\n`;
-}
-
-/** Undefined if there is no such file. */
-export async function readJson(path: string): Promise<unknown> {
-  try {
-    return JSON.parse(new TextDecoder().decode(await readFile(path)));
-  } catch (cause) {
-    const { code, message } = cause as NodeJS.ErrnoException;
-    if (code === "ENOENT") return undefined;
-    const problem = code === "ENOTDIR" ? "a run is a folder, and this path leads through a file" : message;
-    throw new NodegradError("BAD_FILE", path, `cannot be read: ${problem}.`, { cause });
-  }
 }
 
 function isInside(name: unknown): boolean {
@@ -66,12 +57,8 @@ export async function writeText(folder: string, name: string, text: string): Pro
   await writeAtomically(folder, join(folder, name), [Buffer.from(text)]);
 }
 
-export async function writeJson(folder: string, name: string, value: unknown): Promise<void> {
-  await writeText(folder, name, asJson(value));
-}
-
 export async function writeManifest(folder: string, manifest: Manifest): Promise<void> {
-  await writeJson(folder, MANIFEST, { format: FORMAT, ...manifest });
+  await writeJson(folder, join(folder, MANIFEST), { format: FORMAT, ...manifest });
 }
 
 /** Where the folder's model and the files that go with it are whole, even while they are replaced. */

@@ -1,3 +1,4 @@
+import type { ProgressStream } from "@nodegrad/base/internal";
 import type { Module } from "@nodegrad/layers";
 import type { AdamW } from "@nodegrad/optimizers";
 import type { Device, Tensor } from "@nodegrad/tensor";
@@ -24,6 +25,8 @@ export interface Context extends SplitSettings {
   readonly version: number;
   readonly device: Device;
   readonly signal: AbortSignal | undefined;
+  /** For the bar of a download. */
+  readonly progress?: ProgressStream;
   /** Goes to standard error, under `progress`. */
   say(line: string): void;
   /** Is said, and also goes into the result and the report. */

@@ -20,6 +20,8 @@ export interface RunOptions {
   readonly accumulation?: number;
   /** As for a `Trainer`. Default 1. */
   readonly replicas?: number;
+  /** As for a `Trainer`. Default false. */
+  readonly gradientCheckpointing?: boolean;
   /** The share of the data that is held out. Default 0.2. */
   readonly validationFraction?: number;
   /** Goes on with the run in `out`, if there is one. Default false. */
@@ -35,7 +37,7 @@ export interface RunOptions {
 }
 
 const COUNTS = ["epochs", "patience", "batchSize", "accumulation", "replicas"] as const;
-const SWITCHES = ["resume", "overwrite", "progress"] as const;
+const SWITCHES = ["resume", "overwrite", "progress", "gradientCheckpointing"] as const;
 const OTHERS = ["out", "seed", "device", "learningRate", "validationFraction", "signal", "onEpoch"] as const;
 export const RUN_OPTIONS: readonly (keyof RunOptions)[] = [...OTHERS, ...COUNTS, ...SWITCHES];
 

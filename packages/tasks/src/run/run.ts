@@ -1,13 +1,13 @@
 import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
-import { filePath } from "@nodegrad/base/internal";
+import { filePath, writeJson } from "@nodegrad/base/internal";
 import type { Module } from "@nodegrad/layers";
 import type { Device } from "@nodegrad/tensor";
 import { deviceOrDefault, withSeed } from "@nodegrad/tensor/internal";
 import { renderReport } from "../report/report.js";
 import { outputsOf } from "./batches.js";
 import { fit, trainerFor } from "./fit.js";
-import { CHECKPOINTS, type Manifest, VERSION, writeJson, writeText } from "./folder.js";
+import { CHECKPOINTS, type Manifest, VERSION, writeText } from "./folder.js";
 import type { Context, Job } from "./job.js";
 import { historyOf, type TrainingMetrics } from "./metrics.js";
 import { checkRunOptions, chosenSettings, type RunOptions, type Settings } from "./options.js";
@@ -70,7 +70,8 @@ async function runInto<Scores extends object, Details extends object>(
     say(`Warning: ${message}`);
   };
   const version = resumed?.version ?? VERSION;
-  const job = await request.prepare({ ...chosen, version, device, signal: options.signal, say, warn });
+  const progress = options.progress ? process.stderr : undefined;
+  const job = await request.prepare({ ...chosen, version, device, signal: options.signal, progress, say, warn });
   const settings: Settings = { accumulation: 1, replicas: 1, ...job.defaults(chosen.batchSize), ...chosen };
   const manifest: Manifest = {
     version,
@@ -93,7 +94,7 @@ async function runInto<Scores extends object, Details extends object>(
 
   const { model, epochs } = await withSeed(settings.seed, async () => {
     const model = (await job.build()).to(device);
-    const trainer = trainerFor(job, model, settings);
+    const trainer = trainerFor(job, model, settings, options);
     // Two turns are sure to poll for a Ctrl-C that came while the data was prepared, before anything is replaced.
     await setImmediate().then(() => setImmediate());
     options.signal?.throwIfAborted();
@@ -116,7 +117,7 @@ async function runInto<Scores extends object, Details extends object>(
   await writer.finish(manifest, async (draft) => {
     await job.save(model, join(draft, request.modelFile));
     for (const [name, value] of Object.entries({ ...job.files, [METRICS]: metrics }))
-      await writeJson(draft, name, value);
+      await writeJson(draft, join(draft, name), value);
     const { title, sections } = job;
     await writeText(draft, REPORT, renderReport({ title, sections, assessment, metrics, warnings, settings, device }));
   });

@@ -1,10 +1,19 @@
 import { createHash } from "node:crypto";
 import { setImmediate } from "node:timers/promises";
 import { Module, type Sequential } from "@nodegrad/layers";
-import type { DynamicAxes, OnnxModule } from "@nodegrad/onnx";
+import type { Encoded } from "@nodegrad/models/internal";
+import {
+  CONFIG,
+  type Json,
+  PretrainedModel,
+  TOKEN_INPUTS,
+  TOKENIZER,
+  TOKENIZER_CONFIG,
+} from "@nodegrad/models/internal";
+import type { DynamicAxes } from "@nodegrad/onnx";
 import { NodegradError, type Tensor } from "@nodegrad/tensor";
-import { checkTrainable, loadBackbone, STATES } from "../backbone/load.js";
-import { CONFIG, findSource, type Json, type Source, TOKENIZER, TOKENIZER_CONFIG } from "../backbone/source.js";
+import { type Backbone, checkTrainable, loadBackbone, STATES, sourceOf } from "../backbone/load.js";
+import type { Source } from "../backbone/source.js";
 import { type Content, html } from "../report/html.js";
 import type { Batch } from "../run/batches.js";
 import { PREPROCESSING_FILE } from "../run/folder.js";
@@ -16,22 +25,21 @@ import type { EncoderOptions } from "./options.js";
 import { type Pooling, pooled, SENTENCE } from "./pooling.js";
 import type { Conventions, Preprocessing, Prompts } from "./preprocessing.js";
 import { projectionOf } from "./sentence-modules.js";
-import type { Encoded } from "./tokenizer/client.js";
-import { INPUTS, type Prompt, Tokens } from "./tokens.js";
+import { type Prompt, Tokens } from "./tokens.js";
 
 /** An encoder whose pooled vectors go through more layers. */
 export class Projected extends Module {
-  readonly encoder: OnnxModule;
+  readonly encoder: Backbone;
   readonly projection: Sequential;
 
-  constructor(encoder: OnnxModule, projection: Sequential) {
+  constructor(encoder: Backbone, projection: Sequential) {
     super();
     this.encoder = encoder;
     this.projection = projection;
   }
 }
 
-export type Body = OnnxModule | Projected;
+export type Body = Backbone | Projected;
 
 export interface TextEncoder {
   readonly body: Body;
@@ -52,14 +60,15 @@ export interface TextEncoder {
 
 export const MODEL_FILE = "onnx/model.onnx";
 const EXAMPLE_LENGTH = 16;
+const ENCODERS = ["bert", "distilbert", "roberta", "xlm-roberta", "mpnet", "modernbert"];
 const TEXTS_AT_ONCE = 256;
 
-function inputsOf({ inputs }: OnnxModule, file: string): string[] {
+function inputsOf({ inputs }: Backbone, file: string): string[] {
   const names = inputs.map(({ name }) => name);
   const fits = inputs.every(
-    ({ name, dtype, shape }) => INPUTS.includes(name) && dtype === "int64" && typeof shape?.[1] !== "number",
+    ({ name, dtype, shape }) => TOKEN_INPUTS.includes(name) && dtype === "int64" && typeof shape?.[1] !== "number",
   );
-  if (fits && INPUTS.slice(0, 2).every((name) => names.includes(name))) return names;
+  if (fits && TOKEN_INPUTS.slice(0, 2).every((name) => names.includes(name))) return names;
   const problem = `takes ${quotedList(names, 6)}. A text encoder takes input_ids, attention_mask and perhaps token_type_ids, as int64 of any length.`;
   throw new NodegradError("UNSUPPORTED", file, problem);
 }
@@ -85,14 +94,14 @@ export async function loadEncoder(
   context: Context,
 ): Promise<TextEncoder> {
   const { version, device } = context;
-  const source = await findSource(where, options.from, context);
+  const source = await sourceOf(where, options.from, options, context);
   const folder = await readEncoderFolder(source, version);
   const hasLater = options.cut === undefined && (folder.modules?.later.length ?? 0) > 0;
   // An export that ends in the embedding has the pooling and the later modules in its graph.
   const wantsOwn =
     options.cut === undefined && !options.pooling && (hasLater || (folder.pooling ?? "model") === "model");
   const { backbone, hash } = await loadBackbone(source, options, context, wantsOwn ? SENTENCE : undefined);
-  const hasOwn = backbone.outputs.some(({ name }) => name === SENTENCE);
+  const hasOwn = !(backbone instanceof PretrainedModel) && backbone.outputs.some(({ name }) => name === SENTENCE);
   const pooling = hasOwn
     ? "model"
     : (options.pooling ?? (folder.pooling === "model" ? "mean" : folder.pooling) ?? "mean");
@@ -143,6 +152,9 @@ export async function loadEncoder(
   for (const weight of projection?.parameters().values() ?? []) digest.update(weight.copyTo("cpu").data());
   // This entry describes the original's files.
   const { "transformers.js_config": _, ...general } = folder.config;
+  // transformers.js would feed a decoder or T5 inputs that the run's graph lacks, and feeds BERT whichever it has.
+  const served = backbone instanceof PretrainedModel &&
+    !ENCODERS.includes(String(general.model_type)) && { model_type: "bert", is_encoder_decoder: false };
   return {
     body: projection ? new Projected(backbone, projection) : backbone,
     tokens,
@@ -159,7 +171,7 @@ export async function loadEncoder(
       return { ...outputs, [SENTENCE]: body instanceof Projected ? body.projection.forward(vectors) : vectors };
     },
     files: (columns, entries) => ({
-      [CONFIG]: { ...general, ...entries },
+      [CONFIG]: { ...general, ...served, ...entries },
       [TOKENIZER]: definition,
       [TOKENIZER_CONFIG]: settings,
       [PREPROCESSING_FILE]: {
@@ -188,7 +200,6 @@ export async function tokenize(tokens: Tokens, texts: readonly string[], context
   return { encoded, hash: hash.digest("hex") };
 }
 
-/** For the report. */
 /** A report gets passed around, so it shows no e-mail address. */
 export function excerpt(text: string): Content {
   return html`<span class="text">${shortened(text, 300).replaceAll(/[\p{L}\d._%+-]+@[\p{L}\d.-]*[\p{L}\d]/gu, "(address)")}</span>`;

@@ -3,19 +3,19 @@ import { join } from "node:path";
 import { isRecord, NodegradError } from "@nodegrad/base/internal";
 import {
   CONFIG,
-  companion,
   type Json,
-  PROMPTS_CONFIG,
-  SENTENCE_CONFIG,
-  type Source,
+  merged,
+  objectIn,
+  readTokenizerFiles,
   TOKENIZER,
   TOKENIZER_CONFIG,
-} from "../backbone/source.js";
+  type TokenizerFiles,
+} from "@nodegrad/models/internal";
+import { PROMPTS_CONFIG, SENTENCE_CONFIG, type Source } from "../backbone/source.js";
 import { PREPROCESSING_FILE } from "../run/folder.js";
 import { quoted } from "../run/words.js";
 import { type Conventions, isPreprocessing, type Prompts } from "./preprocessing.js";
 import { type SentenceModules, sentenceModules } from "./sentence-modules.js";
-import { merged, type TokenizerFiles } from "./tokenizer/files.js";
 
 export interface EncoderFolder extends Omit<Conventions, "pooling">, Partial<Pick<Conventions, "pooling">> {
   readonly config: Json;
@@ -73,28 +73,29 @@ function refuseUnfollowed(folder: string, files: Record<keyof typeof UNFOLLOWED,
 export async function readEncoderFolder(source: Source, version: number): Promise<EncoderFolder> {
   const { folder } = source;
   const needed = async (name: string): Promise<Json> => {
-    const found = await companion(source, name);
+    const found = await objectIn(source.folder, name);
     if (found) return found;
-    const problem = `has no ${name}. A text encoder needs ${TOKENIZER}, ${TOKENIZER_CONFIG} and ${CONFIG} beside it.`;
+    const problem = `has no ${name}. A text encoder needs its tokenizer and ${CONFIG} beside it.`;
     throw new NodegradError("BAD_FILE", folder, problem);
   };
-  const [definition, own, config] = [await needed(TOKENIZER), await needed(TOKENIZER_CONFIG), await needed(CONFIG)];
   if (version === 1) {
+    const [definition, own, config] = [await needed(TOKENIZER), await needed(TOKENIZER_CONFIG), await needed(CONFIG)];
     const limit = least(own.model_max_length, config.max_position_embeddings);
     const tokenizer = { definition, config: { ...own, padding_side: "right", truncation_side: "right" } };
     return { config, tokenizer, limit, maxLength: least(USUAL_LENGTH, limit), pooling: "mean" };
   }
 
+  const [{ definition, config: own }, config] = [await readTokenizerFiles(folder), await needed(CONFIG)];
   const [sentence = {}, prompts = {}] = [
-    await companion(source, SENTENCE_CONFIG),
-    await companion(source, PROMPTS_CONFIG),
+    await objectIn(source.folder, SENTENCE_CONFIG),
+    await objectIn(source.folder, PROMPTS_CONFIG),
   ];
   const settings: Json = Object.assign({}, own, sentence.tokenizer_args, sentence.processor_kwargs);
   refuseUnfollowed(folder, { [SENTENCE_CONFIG]: sentence, [PROMPTS_CONFIG]: prompts, [TOKENIZER_CONFIG]: settings });
   const tokenizer = merged({ definition, config: settings }, sentence.do_lower_case === true);
   const positions = positionsOf(config);
 
-  const run = await companion(source, PREPROCESSING_FILE);
+  const run = await objectIn(source.folder, PREPROCESSING_FILE);
   if (isPreprocessing(run)) {
     // The run's tokenizer has the run's own length, which is no limit of the model.
     const limit = Number.isFinite(positions) ? positions : run.maxLength;

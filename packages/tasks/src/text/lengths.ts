@@ -1,4 +1,4 @@
-import type { Encoded } from "./tokenizer/client.js";
+import type { Encoded } from "@nodegrad/models/internal";
 
 const LIMITS = [16, 32, 48, 64, 96, 128, 192, 256];
 

@@ -1,11 +1,11 @@
 import { checkOptions, invalidArgument, NodegradError, wholeNumber } from "@nodegrad/base/internal";
-import { type BackboneOptions, checkBackboneOptions } from "../backbone/load.js";
+import { BACKBONE_OPTIONS, type BackboneOptions, checkBackboneOptions } from "../backbone/options.js";
 import { RUN_OPTIONS, type RunOptions } from "../run/options.js";
 import { checkNotation, NOTATION_OPTIONS, type Notation } from "../table/notation.js";
 
 /** Names of columns match whatever their case and stray spaces. */
 export interface EncoderOptions extends RunOptions, BackboneOptions, Notation {
-  /** A pretrained encoder with its tokenizer: an ONNX file, its folder, or its name on Hugging Face. */
+  /** A pretrained encoder with its tokenizer: its name on Hugging Face, its folder, or an ONNX file. */
   readonly from: string | URL;
   /** Texts are cut off after so many tokens, in training and in prediction. Default: the encoder's own, or 128. */
   readonly maxLength?: number;
@@ -22,7 +22,7 @@ export function checkEncoderOptions<Options extends EncoderOptions>(
   columns: readonly (keyof Options & string)[],
   others: readonly (keyof Options & string)[],
 ): void {
-  const shared = ["from", "cut", "maxLength", "validation", "time", ...NOTATION_OPTIONS, ...RUN_OPTIONS] as const;
+  const shared = [...BACKBONE_OPTIONS, "maxLength", "validation", "time", ...NOTATION_OPTIONS, ...RUN_OPTIONS] as const;
   checkOptions(where, options, [...columns, ...others, ...shared]);
   checkNotation(where, options);
   checkBackboneOptions(where, options.from, options);

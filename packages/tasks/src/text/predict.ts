@@ -1,7 +1,8 @@
 import { checkOptions, invalidArgument, isRecord, NodegradError } from "@nodegrad/base/internal";
+import type { Encoded } from "@nodegrad/models/internal";
+import { TOKENIZER, TOKENIZER_CONFIG } from "@nodegrad/models/internal";
 import type { OnnxModule } from "@nodegrad/onnx";
 import { compile, type Tensor } from "@nodegrad/tensor";
-import { TOKENIZER, TOKENIZER_CONFIG } from "../backbone/source.js";
 import { type OpenedRun, type PredictOptions, warnerOf } from "../prediction.js";
 import type { Prediction } from "../results.js";
 import { type Batch, range } from "../run/batches.js";
@@ -15,7 +16,6 @@ import { columnsNamed } from "../table/table.js";
 import { csvOf } from "../table/write.js";
 import { isPreprocessing, type Preprocessing, type Role } from "./preprocessing.js";
 import { MOST_CHARACTERS, TOO_LONG, textsOf } from "./rows.js";
-import type { Encoded } from "./tokenizer/client.js";
 import { Tokens } from "./tokens.js";
 
 const WHERE = "predict";

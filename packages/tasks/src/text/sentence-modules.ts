@@ -3,8 +3,9 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { NodegradError } from "@nodegrad/base/internal";
 import { GELU, Identity, Linear, Module, normalize, ReLU, Sequential, Sigmoid, SiLU, Tanh } from "@nodegrad/layers";
+import { CONFIG, type Json, objectIn, WEIGHTS } from "@nodegrad/models/internal";
 import { loadSafetensors, type Tensor } from "@nodegrad/tensor";
-import { CONFIG, companion, type Json, MODULE_WEIGHTS, MODULES, modulesIn, type Source } from "../backbone/source.js";
+import { MODULES, modulesIn, type Source } from "../backbone/source.js";
 import { option, quoted } from "../run/words.js";
 import { isPooling, type Pooling } from "./pooling.js";
 
@@ -54,7 +55,7 @@ export async function sentenceModules(source: Source): Promise<SentenceModules> 
   while (modules.length > 0 && kindOf(modules[modules.length - 1].type) === "Normalize") modules.pop();
   const own = modules.find(({ type }) => kindOf(type) === "Pooling");
   const name = join(own?.path ?? "1_Pooling", CONFIG);
-  const [config, file] = [await companion(source, name), join(source.folder, name)];
+  const [config, file] = [await objectIn(source.folder, name), join(source.folder, name)];
   if (own && !config)
     throw new NodegradError("BAD_FILE", file, `is missing, and ${MODULES} says that it has the pooling.`);
   return {
@@ -67,11 +68,9 @@ export async function sentenceModules(source: Source): Promise<SentenceModules> 
 
 async function dense(source: Source, path: string, width: number): Promise<[Linear, Tanh]> {
   const refusal = (problem: string) => new NodegradError("UNSUPPORTED", join(source.folder, path), problem);
-  const [config, file] = [await companion(source, join(path, CONFIG)), join(source.folder, path, MODULE_WEIGHTS)];
+  const [config, file] = [await objectIn(source.folder, join(path, CONFIG)), join(source.folder, path, WEIGHTS)];
   if (!config || !existsSync(file))
-    throw refusal(
-      `a Dense module needs ${CONFIG} and ${MODULE_WEIGHTS}. Save the model again with sentence-transformers.`,
-    );
+    throw refusal(`a Dense module needs ${CONFIG} and ${WEIGHTS}. Save the model again with sentence-transformers.`);
   const { activation_function = "torch.nn.Tanh", module_input_name: input, module_output_name: output } = config;
   const Activation = ACTIVATIONS.get(String(activation_function).replace(/^torch\.(\w+\.)*/, ""));
   if (!Activation) throw refusal(`nodegrad lacks the activation ${String(activation_function)}.`);

@@ -1,13 +1,18 @@
-import { isRecord } from "@nodegrad/base/internal";
-import { tensor } from "@nodegrad/tensor";
-import type { Json } from "../backbone/source.js";
+import type { TokenizerFiles } from "@nodegrad/models/internal";
+import {
+  contentOf,
+  type Encoded,
+  type Json,
+  nativeTokenizer,
+  type Padding,
+  padded,
+  type Tokenized,
+} from "@nodegrad/models/internal";
 import type { Batch } from "../run/batches.js";
 import { whole } from "../run/words.js";
 import type { Conventions, Prompts } from "./preprocessing.js";
-import { type Encoded, nativeTokenizer, type Tokenize, type Tokenized } from "./tokenizer/client.js";
-import type { TokenizerFiles } from "./tokenizer/files.js";
 
-export const INPUTS = ["input_ids", "attention_mask", "token_type_ids"];
+type Tokenize = (texts: readonly string[]) => Promise<Tokenized>;
 
 export interface Prompt {
   readonly text: string;
@@ -31,7 +36,7 @@ export class Tokens {
   /** The last of the ids that the tokenizer puts around every text. */
   readonly #closing: number | undefined;
   readonly #tokenize: Tokenize;
-  readonly #padding: { readonly id: bigint; readonly isLeft: boolean };
+  readonly #padding: Padding;
   readonly #inputs: readonly string[];
 
   private constructor(tokenize: Tokenize, { encoded, padding }: Tokenized, config: Json, layout: Layout) {
@@ -39,21 +44,20 @@ export class Tokens {
     this.seen = `the ${config.truncation_side === "left" ? "last" : "first"} ${whole(layout.maxLength)} tokens`;
     this.#closing = encoded[0].ids.at(-1);
     this.#tokenize = tokenize;
-    this.#padding = { id: BigInt(padding), isLeft: config.padding_side === "left" };
+    this.#padding = { id: padding, isLeft: config.padding_side === "left" };
     this.#inputs = layout.inputs;
   }
 
   static async open(folder: string, { definition, config }: TokenizerFiles, layout: Layout): Promise<Tokens> {
-    const pad = config.pad_token ?? config.eos_token;
     const settings = {
       maxLength: layout.maxLength,
       truncationSide: config.truncation_side === "left" ? "left" : "right",
-      padToken: String(isRecord(pad) ? pad.content : pad),
+      padToken: String(contentOf(config.pad_token ?? config.eos_token)),
     } as const;
-    const tokenize =
-      layout.version === 1
-        ? (await import("./tokenizer/version-1.js")).version1Tokenizer(folder, definition, config, settings)
-        : nativeTokenizer(folder, definition, settings);
+    const native = layout.version === 1 ? undefined : nativeTokenizer(folder, definition);
+    const tokenize: Tokenize = native
+      ? (texts) => native.encode(texts, settings)
+      : (await import("./version-1.js")).version1Tokenizer(folder, definition, config, settings);
     return new Tokens(tokenize, await tokenize([""]), config, layout);
   }
 
@@ -70,19 +74,6 @@ export class Tokens {
 
   /** Padded to the longest text, or to `shortest` tokens. */
   batch(texts: readonly Encoded[], shortest = 1): Batch {
-    const length = texts.reduce((most, { ids }) => Math.max(most, ids.length), shortest);
-    const all = INPUTS.map(() => new BigInt64Array(texts.length * length));
-    const [ids, mask, types] = all;
-    ids.fill(this.#padding.id);
-    for (const [row, text] of texts.entries()) {
-      const begin = row * length + (this.#padding.isLeft ? length - text.ids.length : 0);
-      ids.set(Array.from(text.ids, BigInt), begin);
-      types.set(Array.from(text.types ?? [], BigInt), begin);
-      mask.fill(1n, begin, begin + text.ids.length);
-    }
-    const shape = [texts.length, length];
-    return Object.fromEntries(
-      this.#inputs.map((name) => [name, tensor(all[INPUTS.indexOf(name)], { shape, device: "cpu" })]),
-    );
+    return padded(texts, this.#padding, this.#inputs, shortest);
   }
 }

@@ -1,6 +1,7 @@
 import {
   checkOptions,
   filePath,
+  heldFor,
   invalidArgument,
   isRecord,
   NodegradError,
@@ -12,7 +13,7 @@ import { type NamedTensors, toMap } from "../parameter.js";
 import type { View } from "../storage.js";
 import { type Tensor, viewOf } from "../tensor.js";
 import { activeTrace } from "../tracing/trace.js";
-import { copyOf } from "../transfer.js";
+import { copyOf, onHost } from "../transfer.js";
 import { FORMAT_DTYPES, LENGTH_BYTES, METADATA_KEY, MOST_HEADER_BYTES, normalizeBools } from "./format.js";
 
 export interface SaveSafetensorsOptions {
@@ -31,7 +32,7 @@ interface Item {
 const ALIGNMENT = 8;
 
 /**
- * Writes tensors from any device to a safetensors file. Their values are copied before the call returns its promise,
+ * Writes tensors from any device to a safetensors file. Their values are taken before the call returns its promise,
  * so training can go on meanwhile. Readers see the old file or the new one, never a part.
  *
  * @example await saveSafetensors("model.safetensors", model.state(), { metadata: { epoch: "3" } });
@@ -41,23 +42,34 @@ export async function saveSafetensors(
   tensors: NamedTensors,
   options: SaveSafetensorsOptions = {},
 ): Promise<void> {
-  const where = "saveSafetensors";
-  await writeAtomically(where, filePath(where, path), encodeSafetensors(where, tensors, options));
+  await writeSafetensors("saveSafetensors", path, tensors, options);
 }
 
-/** The pieces of the file, in order: the header, then a copy of each tensor's bytes. `where` names the caller. */
-export function encodeSafetensors(
+/** `saveSafetensors`, where `where` names the caller. */
+export function writeSafetensors(
+  where: string,
+  path: string | URL,
+  tensors: NamedTensors,
+  options: SaveSafetensorsOptions,
+): Promise<void> {
+  const target = filePath(where, path);
+  return writeAtomically(where, target, heldFor(where, target, encodeSafetensors(where, tensors, options)));
+}
+
+/** The pieces of the file, in order: the header, then each tensor's live bytes. */
+export function* encodeSafetensors(
   where: string,
   tensors: NamedTensors,
   options: SaveSafetensorsOptions = {},
-): Uint8Array[] {
+): Generator<Uint8Array> {
   checkOptions(where, options, ["metadata"]);
   if (options.metadata !== undefined) checkMetadata(where, options.metadata);
   // The reference implementation compares names as UTF-8. JavaScript's own order, by UTF-16, differs beyond U+FFFF.
   const items = Array.from(toMap(where, "the tensors", tensors), ([name, tensor]) => toItem(where, name, tensor)).sort(
     (a, b) => a.order - b.order || Buffer.compare(Buffer.from(a.name), Buffer.from(b.name)),
   );
-  return [encodeHeader(where, items, options), ...items.map((item) => snapshot(where, item))];
+  yield encodeHeader(where, items, options);
+  for (const item of items) yield bytesOf(where, item);
 }
 
 function checkMetadata(where: string, metadata: unknown): void {
@@ -119,8 +131,10 @@ function encodeHeader(where: string, items: readonly Item[], { metadata }: SaveS
   return header;
 }
 
-function snapshot(where: string, { name, view }: Item): Uint8Array {
-  const { bytes } = copyOf(`${where}: ${JSON.stringify(name)}`, view, cpuDevice(), true).memory(where);
-  if (view.dtype === "bool") normalizeBools(bytes);
+function bytesOf(where: string, { name, view }: Item): Uint8Array {
+  const label = `${where}: ${JSON.stringify(name)}`;
+  if (view.dtype !== "bool") return onHost(label, view).memory(label).bytes;
+  const { bytes } = copyOf(label, view, cpuDevice(), true).memory(label);
+  normalizeBools(bytes);
   return bytes;
 }

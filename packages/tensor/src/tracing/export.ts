@@ -13,7 +13,7 @@ import {
   topologicalOrder,
   type Value,
 } from "@nodegrad/graph/internal";
-import { Session } from "@nodegrad/runtime";
+import { Memory, Session } from "@nodegrad/runtime";
 import { memoryOfNumber } from "../execution/eager.js";
 import { portOf } from "../execution/stage.js";
 import { allocate, View } from "../storage.js";
@@ -121,12 +121,13 @@ function weightOf(
   return [{ name, value, data: memory.bytes }];
 }
 
-/** Runs a model once on the CPU, as a stranger would. `like` gives the names and types of its outputs. */
+/** Runs a model once on the CPU, as a stranger would. `like` gives the names and types of its outputs, and `weights` are further inputs. */
 export function runOnnx(
   where: string,
   model: Uint8Array,
   inputs: ReadonlyMap<string, Tensor>,
   like: ReadonlyMap<string, Tensor>,
+  weights: NonNullable<ModelParts["weights"]> = [],
 ): Map<string, Tensor> {
   const outputs = new Map(
     Array.from(like, ([name, tensor]) => [name, wrap(allocate(where, tensor).quantizedAs(tensor.quantization))]),
@@ -135,9 +136,10 @@ export function runOnnx(
     Array.from(tensors, ([name, { shape, dtype }]) => portOf({ name, shape, dtype }));
   const memories = (tensors: ReadonlyMap<string, Tensor>) =>
     Array.from(tensors.values(), (tensor) => onHost(where, viewOf(tensor)).memory(where));
-  const session = new Session(model, { inputs: ports(inputs), outputs: ports(outputs) });
+  const stored = weights.map(({ name, value: { shape, dtype } }) => portOf({ name, shape, dtype }));
+  const session = new Session(model, { inputs: [...ports(inputs), ...stored], outputs: ports(outputs) });
   try {
-    session.run(memories(inputs), memories(outputs));
+    session.run([...memories(inputs), ...weights.map(({ data }) => new Memory(data))], memories(outputs));
   } finally {
     session.release();
   }

@@ -44,7 +44,10 @@ interface Manifest {
 /** Copies everything now, and gives the function that writes it into a folder. */
 export function encodeCheckpoint(where: string, { state, tensors }: Checkpoint): (path: string) => Promise<void> {
   const files = new Map<string, Uint8Array[]>(
-    TENSOR_FILES.map((name) => [`${name}.safetensors`, encodeSafetensors(where, tensors[name])]),
+    TENSOR_FILES.map((name) => [
+      `${name}.safetensors`,
+      Array.from(encodeSafetensors(where, tensors[name]), (piece) => new Uint8Array(piece)),
+    ]),
   );
   files.set(STATE, [Buffer.from(`${toJson(state, 2)}\n`)]);
   return async (path) => {

@@ -35,6 +35,7 @@ export interface ObjectiveParts {
   readonly loss: (batch: never) => LossResult;
   readonly conversions: Conversions;
   readonly precision: Precision;
+  readonly gradientCheckpointing: boolean;
 }
 
 /** The pieces that a step is traced from: forward, backward and update. */
@@ -80,8 +81,8 @@ export class Objective {
 
   /** `measure`, with the backward pass to follow. That gives the gradients of a loss times the optimizer's loss scale. */
   forward(batch: unknown): { scalars: Scalars<Tensor>; backward: (loss: Tensor) => Gradients } {
-    const { model, optimizer } = this.#parts;
-    const gradientsOf = watchParameters(WHERE, model, true);
+    const { model, optimizer, gradientCheckpointing } = this.#parts;
+    const gradientsOf = watchParameters(WHERE, model, { sparse: true, gradientCheckpointing });
     const backward = (loss: Tensor): Gradients => {
       const gradients = gradientMap(WHERE, gradientsOf(optimizer.scaleLoss(loss)).grads);
       if (gradients.size === 0) {

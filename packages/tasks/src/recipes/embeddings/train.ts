@@ -4,6 +4,7 @@ import { normalize } from "@nodegrad/layers";
 import { saveOnnx } from "@nodegrad/onnx";
 import { NodegradError, type Tensor } from "@nodegrad/tensor";
 import { BATCH_SIZE } from "../../backbone/classifier.js";
+import { adapted, usesLora } from "../../backbone/options.js";
 import { epochsFor, scheduled } from "../../backbone/schedule.js";
 import type { RetrievalMetrics } from "../../goals/retrieval.js";
 import { assessRetrieval, type Ranking } from "../../goals/retrieval.js";
@@ -107,9 +108,9 @@ export async function prepare(
       .digest("hex"),
     defaults: (batchSize = BATCH_SIZE) => {
       const epochs = epochsFor(100, Math.ceil(split.training.length / batchSize), 2, 10);
-      return { epochs, patience: 3, batchSize, learningRate: 2e-5 };
+      return { epochs, patience: 3, batchSize, learningRate: usesLora(options) ? 3e-4 : 2e-5 };
     },
-    build: () => body,
+    build: () => adapted(body, options),
     optimizer: scheduled,
     loss: (model, batch) =>
       contrast(query.embed(model, renamed(batch, "query_", "")), document.embed(model, batch), batch),

@@ -1,4 +1,4 @@
-import { CUT, FREEZE, FROM, type RecipeCommand } from "../command.js";
+import { CUT, FREEZE, FROM, LORA, type RecipeCommand } from "../command.js";
 
 export const IMAGES_COMMAND: RecipeCommand = {
   description: "classify images",
@@ -7,6 +7,7 @@ export const IMAGES_COMMAND: RecipeCommand = {
     { usage: "--from <model>", help: `${FROM} (default: a small new network)` },
     CUT,
     FREEZE,
+    ...LORA,
     { usage: "--size <pixels>", help: "the side of the square that the model sees", value: "count" },
     { usage: "--mean <r,g,b>", help: "what the backbone takes off pixels from 0 to 1", value: "numbers" },
     { usage: "--deviation <r,g,b>", help: "what it then divides them by", value: "numbers" },

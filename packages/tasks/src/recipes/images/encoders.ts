@@ -1,9 +1,10 @@
 import { BatchNorm2d, Conv2d, MaxPool2d, type Module, ReLU, Sequential } from "@nodegrad/layers";
-import type { OnnxModule } from "@nodegrad/onnx";
+import { contentsOf } from "@nodegrad/layers/internal";
+import { definitionOf, PretrainedModel } from "@nodegrad/models/internal";
 import { NodegradError, type Tensor, zeros } from "@nodegrad/tensor";
 import type { Encoder } from "../../backbone/classifier.js";
-import { checkTrainable, loadBackbone, STATES } from "../../backbone/load.js";
-import { findSource } from "../../backbone/source.js";
+import { type Backbone, checkTrainable, loadBackbone, STATES, sourceOf } from "../../backbone/load.js";
+import { adapted } from "../../backbone/options.js";
 import type { Batch } from "../../run/batches.js";
 import type { Context } from "../../run/job.js";
 import { option, quoted } from "../../run/words.js";
@@ -70,10 +71,17 @@ function geometryAt([size, width]: readonly number[], expected: Expected): Geome
   };
 }
 
+/** A known architecture's are what its own classifier reads. */
+function featuresOf(backbone: Backbone, inputs: Batch | Tensor): Tensor {
+  const outputs = backbone.forward(inputs);
+  const own = backbone instanceof PretrainedModel ? definitionOf(backbone).architecture.imageFeatures : undefined;
+  return own?.(outputs) ?? outputs[STATES];
+}
+
 /** A model may declare free sides and yet take only one, as a transformer with learnt positions does. */
-function statesOf(backbone: OnnxModule, probe: Batch, file: string, sides: readonly number[]): Tensor {
+function statesOf(backbone: Backbone, probe: Batch, file: string, sides: readonly number[]): Tensor {
   try {
-    return backbone.forward(probe)[STATES];
+    return featuresOf(backbone, probe);
   } catch (cause) {
     if (!(cause instanceof NodegradError && cause.code === "SHAPE_MISMATCH")) throw cause;
     const problem = `does not take images of ${sides.join("×")}. Set ${option("size")} to the side that it was trained on. ${cause.message}`;
@@ -86,8 +94,8 @@ export async function pretrainedEncoder(
   { side, spans }: ImageSet,
   options: ImagesOptions,
   context: Context,
-): Promise<ImageEncoder<OnnxModule>> {
-  const source = await findSource(WHERE, from, context);
+): Promise<ImageEncoder<Backbone>> {
+  const source = await sourceOf(WHERE, from, options, context);
   const { backbone, hash } = await loadBackbone(source, options, context);
   const refusal = (problem: string) => new NodegradError("UNSUPPORTED", source.model, problem);
   const [input] = backbone.inputs;
@@ -105,9 +113,11 @@ export async function pretrainedEncoder(
 
   const isOverridden = [options.size, options.mean, options.deviation].every((value) => value !== undefined);
   const expected = await expectedBy(source, context.version, isOverridden);
-  const fixed = sides.map((size) => (typeof size === "number" ? size : undefined));
+  const graph = backbone instanceof PretrainedModel ? undefined : backbone;
+  const stated = sides.map((size) => (typeof size === "number" ? size : undefined));
+  const fixed = graph ? stated : [];
   const wanted = [expected.size, expected.width ?? expected.size].map(
-    (own, axis) => options.size ?? fixed[axis] ?? fixed[1 - axis] ?? own ?? fitted(side, 64, 224),
+    (own, axis) => options.size ?? fixed[axis] ?? fixed[1 - axis] ?? own ?? stated[axis] ?? fitted(side, 64, 224),
   );
   const geometry = geometryAt(wanted, expected);
   if (fixed.some((size, axis) => size && size !== wanted[axis]) || !isPreprocessing({ ...geometry, ...IMAGENET }))
@@ -115,12 +125,12 @@ export async function pretrainedEncoder(
       `takes images of ${sides.join("×")}, and would get ${wanted.join("×")}. The sides must fit, and each be ${SIZES}.`,
     );
 
-  const adapted = (planes: Tensor): Tensor => {
+  const fed = (planes: Tensor): Tensor => {
     const own = !isColoured ? planes.mean(1).unsqueeze(1) : expected.isReversed ? planes.flip(1) : planes;
     return isLast ? own.permute([0, 2, 3, 1]) : own;
   };
   const example = exampleOf(geometry);
-  const probe = { [input.name]: adapted(example[INPUT].copyTo(context.device)) };
+  const probe = { [input.name]: fed(example[INPUT].copyTo(context.device)) };
   const states = statesOf(backbone, probe, source.model, wanted);
   if (states.dtype !== "float32" || states.shape.length < 2 || states.shape.length > 4 || states.shape[0] !== 2)
     throw refusal(
@@ -133,8 +143,10 @@ export async function pretrainedEncoder(
     Math.abs(Math.log((height * wanted[1]) / (width * wanted[0])));
   const axes = [[], [1], misfit(first, second) < misfit(second, third) ? [1, 2] : [2, 3]][states.shape.length - 2];
   const pooled = (x: Tensor): Tensor => (axes.length > 0 ? x.mean(axes) : x);
-  const hasBatchNorm = backbone.nodes.some(({ type }) => type === "BatchNormalization");
-  const usual = (!expected.mean && context.version > 1 && rescalingIn(backbone, probe[input.name])) || IMAGENET;
+  const hasBatchNorm = graph
+    ? graph.nodes.some(({ type }) => type === "BatchNormalization")
+    : contentsOf(backbone).modules.some((module) => module instanceof BatchNorm2d);
+  const usual = (!expected.mean && context.version > 1 && graph && rescalingIn(graph, probe[input.name])) || IMAGENET;
   return {
     preprocessing: {
       ...geometry,
@@ -143,14 +155,14 @@ export async function pretrainedEncoder(
       levels: levelsFor(spans, expected.levels),
     },
     // With batch norm folded into them, weights bear only smaller steps.
-    learningRate: hasBatchNorm ? 5e-4 : 1e-4,
+    learningRate: hasBatchNorm ? 5e-4 : graph ? 1e-4 : 3e-5,
     hasBatchNorm,
     hash: expected.isReversed ? `${hash} reversed` : hash,
     width: pooled(states).shape[1],
     example,
     // The export would inherit the backbone's free channels and sides.
     dynamicAxes: { [INPUT]: { 1: null, 2: null, 3: null } },
-    body: () => backbone,
-    features: (body, inputs) => pooled(body.forward(adapted(inputs[INPUT]))[STATES]),
+    body: () => adapted(backbone, options),
+    features: (body, inputs) => pooled(featuresOf(body, fed(inputs[INPUT]))),
   };
 }

@@ -1,10 +1,10 @@
 import { checkOptions, flag, invalidArgument, NodegradError } from "@nodegrad/base/internal";
-import { type BackboneOptions, checkBackboneOptions } from "../../backbone/load.js";
+import { BACKBONE_OPTIONS, type BackboneOptions, checkBackboneOptions, usesLora } from "../../backbone/options.js";
 import { RUN_OPTIONS, type RunOptions } from "../../run/options.js";
 import { isColour, isSize, SIZES } from "./preprocessing.js";
 
 export interface ImagesOptions extends RunOptions, BackboneOptions {
-  /** A pretrained model: an ONNX file, its folder, or its name on Hugging Face. Default: a small new network. */
+  /** A pretrained model: its name on Hugging Face, its folder, or an ONNX file. Default: a small new network. */
   readonly from?: string | URL;
   /** Trains only a new last layer. Without augmentation, the features are then computed once. Default false. */
   readonly freeze?: boolean;
@@ -25,12 +25,24 @@ export const WHERE = "trainImages";
 
 export function checkImagesOptions(options: ImagesOptions): void {
   const switches = ["freeze", "augment", "mirror"] as const;
-  checkOptions(WHERE, options, ["from", "cut", "size", "mean", "deviation", "validation", ...switches, ...RUN_OPTIONS]);
+  checkOptions(WHERE, options, [
+    ...BACKBONE_OPTIONS,
+    "size",
+    "mean",
+    "deviation",
+    "validation",
+    ...switches,
+    ...RUN_OPTIONS,
+  ]);
   for (const name of switches) flag(WHERE, name, options[name] ?? false);
   const { from, size, mean, deviation } = options;
   if (from !== undefined) checkBackboneOptions(WHERE, from, options);
-  else if (options.freeze || options.cut !== undefined)
-    throw new NodegradError("INVALID_ARGUMENT", WHERE, "freeze and cut need a pretrained model. Name one with from.");
+  else if (options.freeze || options.cut !== undefined || usesLora(options))
+    throw new NodegradError(
+      "INVALID_ARGUMENT",
+      WHERE,
+      "lora, freeze and cut need a pretrained model. Name one with from.",
+    );
   if (size !== undefined && !isSize(size)) throw invalidArgument(WHERE, "size", SIZES, size);
   if (mean !== undefined && !isColour(mean)) throw invalidArgument(WHERE, "mean", "3 numbers", mean);
   if (deviation !== undefined && !(isColour(deviation) && deviation.every((value) => value > 0)))

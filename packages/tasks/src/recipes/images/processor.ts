@@ -1,14 +1,8 @@
 // What a backbone's folder says of its input, in the files of transformers, timm or an earlier run.
 import { basename, join } from "node:path";
 import { isRecord, NodegradError } from "@nodegrad/base/internal";
-import {
-  CONFIG,
-  companion,
-  type Json,
-  PREPROCESSOR_CONFIG,
-  PROCESSOR_CONFIG,
-  type Source,
-} from "../../backbone/source.js";
+import { CONFIG, type Json, objectIn, PREPROCESSOR_CONFIG, PROCESSOR_CONFIG } from "@nodegrad/models/internal";
+import type { Source } from "../../backbone/source.js";
 import { PREPROCESSING_FILE } from "../../run/folder.js";
 import { option } from "../../run/words.js";
 import { isColour, isPreprocessing, type Kernel, type Preprocessing, type Statistics } from "./preprocessing.js";
@@ -172,9 +166,9 @@ function inVersion1(config: Json): Expected {
 
 /** With `isOverridden`, the user has said what the model gets, so what cannot be followed is passed over. */
 export async function expectedBy(source: Source, version: number, isOverridden: boolean): Promise<Expected> {
-  const ofRun = basename(source.model) === MODEL_FILE ? await companion(source, PREPROCESSING_FILE) : undefined;
+  const ofRun = basename(source.model) === MODEL_FILE ? await objectIn(source.folder, PREPROCESSING_FILE) : undefined;
   if (isPreprocessing(ofRun)) return ofRun;
-  const processor = await companion(source, PREPROCESSOR_CONFIG);
+  const processor = await objectIn(source.folder, PREPROCESSOR_CONFIG);
   if (version === 1) return inVersion1(processor ?? {});
   const refuser =
     (name: string): Refuse =>
@@ -184,9 +178,9 @@ export async function expectedBy(source: Source, version: number, isOverridden: 
       throw new NodegradError("UNSUPPORTED", join(source.folder, name), problem);
     };
   if (processor) return fromProcessor(processor, refuser(PREPROCESSOR_CONFIG));
-  const nested = (await companion(source, PROCESSOR_CONFIG))?.image_processor;
+  const nested = (await objectIn(source.folder, PROCESSOR_CONFIG))?.image_processor;
   if (isRecord(nested)) return fromProcessor(nested, refuser(PROCESSOR_CONFIG));
-  const config = (await companion(source, CONFIG)) ?? {};
+  const config = (await objectIn(source.folder, CONFIG)) ?? {};
   const timm = config.pretrained_cfg ?? (config.architecture && config.input_size && config);
   return isRecord(timm) ? fromTimm(timm, refuser(CONFIG)) : {};
 }

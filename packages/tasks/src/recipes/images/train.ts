@@ -3,6 +3,7 @@ import { basename, relative, resolve } from "node:path";
 import { filePath } from "@nodegrad/base/internal";
 import type { Module } from "@nodegrad/layers";
 import { BATCH_SIZE, classifierJob, HEAD_DEFAULTS, type Mode } from "../../backbone/classifier.js";
+import { usesLora } from "../../backbone/options.js";
 import { epochsFor } from "../../backbone/schedule.js";
 import type { ClassificationMetrics } from "../../goals/classification.js";
 import { assessClasses, LABELS_FILE } from "../../goals/classification.js";
@@ -36,7 +37,7 @@ function defaultsFor(mode: Mode, learningRate: number, samples: number, batchSiz
   if (mode === "once") return HEAD_DEFAULTS;
   const steps = Math.ceil(samples / batchSize);
   if (mode === "new") return { epochs: epochsFor(1000, steps, 10, 100), patience: 20, batchSize, learningRate };
-  const rate = mode === "frozen" ? HEAD_DEFAULTS.learningRate : learningRate;
+  const rate = mode === "frozen" ? HEAD_DEFAULTS.learningRate : mode === "adapted" ? 1e-3 : learningRate;
   return { epochs: epochsFor(200, steps, 4, 20), patience: 5, batchSize, learningRate: rate };
 }
 
@@ -44,12 +45,13 @@ async function jobFor<Body extends Module>(
   root: string,
   { paths, labels, ids, split, hash }: ImageSet,
   encoder: ImageEncoder<Body>,
-  { from, freeze, augment = true, mirror = true }: ImagesOptions,
+  options: ImagesOptions,
   context: Context,
 ): Promise<Job<Module, ClassificationMetrics>> {
-  const { preprocessing } = encoder;
+  const [{ preprocessing }, { from, freeze, augment = true, mirror = true }] = [encoder, options];
   const { size, width = size, resize, levels, mean, deviation } = preprocessing;
-  const mode: Mode = from === undefined ? "new" : !freeze ? "tuned" : augment ? "frozen" : "once";
+  const mode: Mode =
+    from === undefined ? "new" : usesLora(options) ? "adapted" : !freeze ? "tuned" : augment ? "frozen" : "once";
   const readings = {
     size: `${size}×${width}`,
     ...(resize && { "cut from": typeof resize === "number" ? `a shorter side of ${resize}` : resize.join("×") }),

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { flag } from "@nodegrad/base/internal";
 import { type Module, normalize } from "@nodegrad/layers";
 import { BATCH_SIZE, classifierJob, type Encoder, HEAD_DEFAULTS } from "../../backbone/classifier.js";
+import { adapted, usesLora } from "../../backbone/options.js";
 import { epochsFor } from "../../backbone/schedule.js";
 import type { ClassificationMetrics } from "../../goals/classification.js";
 import { assessClasses, LABELS_FILE } from "../../goals/classification.js";
@@ -69,7 +70,7 @@ export async function prepare(
     width,
     example,
     dynamicAxes,
-    body: () => body,
+    body: () => adapted(body, options),
     features: (model, inputs) => {
       const vectors = loaded.outputs(model, inputs, prompts.default)[SENTENCE];
       // A graph's own embedding may have length 1, on which a new layer would learn slowly.
@@ -84,7 +85,7 @@ export async function prepare(
     batch: (samples: Int32Array) => tokens.batch(Array.from(samples, (sample) => encoded[sample])),
     compare: (a: number, b: number) => groups[a] - groups[b],
   };
-  const mode = options.freeze ? "once" : "tuned";
+  const mode = options.freeze ? "once" : usesLora(options) ? "adapted" : "tuned";
   const { logits, ...job } = await classifierJob(encoder, classes, mode, context);
   return {
     ...job,
@@ -96,7 +97,9 @@ export async function prepare(
       .digest("hex"),
     defaults: (batchSize = BATCH_SIZE) => {
       const epochs = epochsFor(150, Math.ceil(split.training.length / batchSize), 3, 20);
-      return options.freeze ? HEAD_DEFAULTS : { epochs, patience: 3, batchSize, learningRate: 5e-5 };
+      return options.freeze
+        ? HEAD_DEFAULTS
+        : { epochs, patience: 3, batchSize, learningRate: mode === "adapted" ? 1e-3 : 5e-5 };
     },
     assess: async (model, outputs) => {
       const { indices } = job.validation;

@@ -1,7 +1,6 @@
 import { Tokenizer } from "@huggingface/tokenizers";
 import { NodegradError } from "@nodegrad/base/internal";
-import type { Json } from "../../backbone/source.js";
-import type { Tokenize, TokenizerSettings } from "./client.js";
+import type { Json, Tokenized, TokenizerSettings } from "@nodegrad/models/internal";
 
 /**
  * Runs of version 1 were trained on this library's ids, which differ from the native one's on many texts beyond ASCII,
@@ -12,7 +11,7 @@ export function version1Tokenizer(
   definition: Json,
   config: Json,
   settings: TokenizerSettings,
-): Tokenize {
+): (texts: readonly string[]) => Promise<Tokenized> {
   const { maxLength, padToken } = settings;
   let tokenizer: Tokenizer;
   try {

@@ -1,5 +1,10 @@
+import { existsSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
 import { isRecord } from "@nodegrad/base/internal";
-import type { Json } from "../../backbone/source.js";
+import type { Json } from "../definition/config.js";
+import { CHAT_TEMPLATE, CONFIG, objectIn, SPECIAL_TOKENS, TOKENIZER, TOKENIZER_CONFIG } from "../files/names.js";
+import { fromVocabulary } from "./vocabulary.js";
 
 /** What tokenizer.json and tokenizer_config.json hold. */
 export interface TokenizerFiles {
@@ -54,4 +59,37 @@ export function merged(files: TokenizerFiles, lowercases: boolean): TokenizerFil
       truncation_side: config.truncation_side ?? sideOf(definition.truncation),
     },
   };
+}
+
+/** A special token is its text, or an object that has it. */
+export function contentOf(token: unknown): string | undefined {
+  const content = isRecord(token) ? token.content : token;
+  return typeof content === "string" ? content : undefined;
+}
+
+/** A folder's tokenizer in today's two files, whichever it was saved in. */
+export async function readTokenizerFiles(folder: string): Promise<TokenizerFiles> {
+  const [model, special, own] = await Promise.all(
+    [CONFIG, SPECIAL_TOKENS, TOKENIZER_CONFIG].map((name) => objectIn(folder, name)),
+  );
+  const template = join(folder, CHAT_TEMPLATE);
+  const config: Json = {
+    ...special,
+    ...own,
+    ...(existsSync(template) && { chat_template: await readFile(template, "utf8") }),
+  };
+  const definition =
+    (await objectIn(folder, TOKENIZER)) ?? (await fromVocabulary(folder, config, String(model?.model_type)));
+  // transformers knows the usual special tokens from the tokenizer's class.
+  const added: Json[] = Array.isArray(definition.added_tokens) ? definition.added_tokens : [];
+  const usual = {
+    pad_token: added.find(
+      (token) => token?.id === model?.pad_token_id || /^(\[PAD\]|<pad>)$/.test(String(token?.content)),
+    ),
+    eos_token: added.find((token) => token?.id === model?.eos_token_id),
+  };
+  const known = Object.entries(usual).flatMap(([name, token]) =>
+    token && !config[name] ? [[name, token.content]] : [],
+  );
+  return { definition, config: { ...config, ...Object.fromEntries(known) } };
 }

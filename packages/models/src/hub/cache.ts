@@ -3,8 +3,7 @@ import { existsSync } from "node:fs";
 import { mkdir, readFile, symlink } from "node:fs/promises";
 import { basename, dirname, join, relative } from "node:path";
 import { getRepoFolderName } from "@huggingface/hub";
-import { duplicateFile, isRecord, realPathOf, remove, writeAtomically } from "@nodegrad/base/internal";
-import { readJson } from "../run/folder.js";
+import { duplicateFile, isRecord, readJson, realPathOf, remove, writeAtomically } from "@nodegrad/base/internal";
 import { cacheFolder, isOn } from "./environment.js";
 
 export const COMMIT = /^[0-9a-f]{40}$/;

@@ -32,23 +32,29 @@ export async function download(
   entry: ListFileEntry,
   blob: string,
   patience: Patience,
+  onBytes: (done: number) => void,
 ): Promise<void> {
   const partial = `${blob}.incomplete`;
   const wasBegun = Boolean(sizeOf(partial));
   await mkdir(dirname(blob), { recursive: true });
   await retrying(
     patience,
-    () => fetchRest(request, entry, partial),
+    () => fetchRest(request, entry, partial, onBytes),
     () => sizeOf(partial) ?? 0,
   );
   if ((await hashOf(partial, entry)) === listedHash(entry)) return move(partial, blob);
   await remove(partial);
   // The fault may lie in what was there before, as after a power cut.
-  if (wasBegun) return download(request, entry, blob, patience);
+  if (wasBegun) return download(request, entry, blob, patience, onBytes);
   throw new Error(`${entry.path} has the wrong checksum`);
 }
 
-async function fetchRest(request: Request, { path, size }: ListFileEntry, partial: string): Promise<void> {
+async function fetchRest(
+  request: Request,
+  { path, size }: ListFileEntry,
+  partial: string,
+  onBytes: (done: number) => void,
+): Promise<void> {
   const had = sizeOf(partial);
   if (had !== undefined && had >= size) return;
   const { status, headers, body } = await request(had ?? 0);
@@ -64,6 +70,7 @@ async function fetchRest(request: Request, { path, size }: ListFileEntry, partia
       end += chunk.length;
       if (end > size) throw new Error(`${path} is longer than the ${size} bytes listed`);
       await file.writeFile(chunk);
+      onBytes(end);
     }
     await file.sync();
   } finally {

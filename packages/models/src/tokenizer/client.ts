@@ -3,7 +3,7 @@
 import { type ChildProcess, fork } from "node:child_process";
 import type { Socket } from "node:net";
 import { NodegradError } from "@nodegrad/base/internal";
-import type { Json } from "../../backbone/source.js";
+import type { Json } from "../definition/config.js";
 
 export interface Encoded {
   readonly ids: Int32Array;
@@ -16,7 +16,12 @@ export interface TokenizerSettings {
   readonly maxLength: number;
   readonly truncationSide: "left" | "right";
   readonly padToken: string;
+  /** Whether the tokenizer's own go around each text. Default true. */
+  readonly specialTokens?: boolean;
 }
+
+/** One text, or two for a model that compares them. */
+export type Text = string | readonly [string, string];
 
 export interface Tokenized {
   readonly encoded: Encoded[];
@@ -24,19 +29,31 @@ export interface Tokenized {
   readonly padding: number;
 }
 
-export type Tokenize = (texts: readonly string[]) => Promise<Tokenized>;
+export interface Encoding {
+  readonly texts: readonly Text[];
+  readonly settings: TokenizerSettings;
+}
+
+export interface Decoding {
+  readonly ids: readonly number[];
+  readonly specialTokens: boolean;
+}
+
+export interface NativeTokenizer {
+  encode(texts: readonly Text[], settings: TokenizerSettings): Promise<Tokenized>;
+  decode(ids: readonly number[], specialTokens: boolean): Promise<string>;
+}
 
 export interface Request {
   readonly key: number;
   /** Sent until the process has this tokenizer. */
   readonly definition?: string;
-  readonly settings: TokenizerSettings;
-  readonly texts: readonly string[];
+  readonly job: Encoding | Decoding;
   /** The keys of tokenizers that nothing uses any more. */
   readonly dropped: readonly number[];
 }
 
-export type Response = Tokenized | { readonly problem: string };
+export type Response = { readonly result: Tokenized | string } | { readonly problem: string };
 
 class TokenizerProcess {
   readonly keys = new Set<number>();
@@ -84,24 +101,27 @@ let lastKey = 0;
 const unused: number[] = [];
 const registry = new FinalizationRegistry<number>((key) => unused.push(key));
 
-/** `definition` is what tokenizer.json holds. Its own padding and truncation give way to `settings`. */
-export function nativeTokenizer(folder: string, definition: Json, settings: TokenizerSettings): Tokenize {
+/** `definition` is what tokenizer.json holds. Its own padding and truncation give way to those of each call. */
+export function nativeTokenizer(folder: string, definition: Json): NativeTokenizer {
   const [key, json] = [++lastKey, JSON.stringify({ ...definition, padding: null, truncation: null })];
-  async function ask(texts: readonly string[]): Promise<Tokenized> {
+  async function ask(job: Request["job"]): Promise<unknown> {
     if (!current || current.hasEnded) current = new TokenizerProcess();
     const { keys } = current;
     const dropped = unused.splice(0).filter((each) => keys.delete(each));
-    const response = await current.ask({ key, definition: keys.has(key) ? undefined : json, settings, texts, dropped });
+    const response = await current.ask({ key, definition: keys.has(key) ? undefined : json, job, dropped });
     if ("problem" in response)
       throw new NodegradError("BAD_FILE", folder, `its tokenizer failed: ${response.problem}.`);
     keys.add(key);
-    return response;
+    return response.result;
   }
-  const tokenize: Tokenize = (texts) => {
-    const result = queue.then(() => ask(texts));
+  const inTurn = <Result>(job: Request["job"]): Promise<Result> => {
+    const result = queue.then(() => ask(job));
     queue = result.catch(() => {});
-    return result;
+    return result as Promise<Result>;
   };
-  registry.register(tokenize, key);
-  return tokenize;
+  registry.register(inTurn, key);
+  return {
+    encode: (texts, settings) => inTurn({ texts, settings }),
+    decode: (ids, specialTokens) => inTurn({ ids, specialTokens }),
+  };
 }

@@ -1,0 +1,14 @@
+export type { Json } from "./definition/config.js";
+export { examplesOf } from "./definition/inputs.js";
+export { definitionOf, PretrainedModel } from "./definition/model.js";
+export { buildModel, readConfig } from "./files/build.js";
+export { weightFilesIn } from "./files/checkpoint.js";
+export { fetchModel, noWeights, WEIGHT_FILES } from "./files/fetch.js";
+export * from "./files/names.js";
+export { withRepository } from "./hub/open.js";
+export { listenerFor } from "./hub/options.js";
+export { firstIn, type Listener, localRepository, type Repository } from "./hub/repository.js";
+export { isKnownType } from "./registry.js";
+export { type Encoded, nativeTokenizer, type Tokenized, type TokenizerSettings } from "./tokenizer/client.js";
+export { contentOf, merged, readTokenizerFiles, type TokenizerFiles } from "./tokenizer/files.js";
+export { type Padding, padded, TOKEN_INPUTS } from "./tokenizer/padding.js";
