@@ -6,7 +6,7 @@ INLINE void multiply_tile(const Block *block, Size row, Size column, const float
   Size height = block->height - row;
   const float *a[8];
   UNROLLED for (int i = 0; i < rows; i++) a[i] = block->a + block->a_rows[row + least(i, height - 1)];
-  if (block->depth >= 64 && !block->accumulates) {
+  if (block->depth >= 64) {
     UNROLLED for (int i = 0; i < rows; i++) {
       const float *c = block->c + block->c_rows[row + least(i, height - 1)] + column;
       UNROLLED for (int j = 0; j < vectors * LANES; j += LINE) __builtin_prefetch(c + j, 1, 2);

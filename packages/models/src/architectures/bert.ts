@@ -2,7 +2,7 @@
 import { Dropout, Embedding, LayerNorm, Linear, Module } from "@nodegrad/layers";
 import { type Tensor, zeros } from "@nodegrad/tensor";
 import { ACTIVATIONS, activationIn } from "../blocks/activations.js";
-import { Block, type BlockNames, type BlockSettings, repeated } from "../blocks/block.js";
+import { Block, type BlockNames, type BlockSettings, repeated, throughBlocks } from "../blocks/block.js";
 import { firstToken, linearHead, maskedHead, pooled, tanhHead, vocabularyLayer } from "../blocks/heads.js";
 import { absolutePositions, paddingOf, positionsAfter, tokenTable } from "../blocks/tokens.js";
 import type { Architecture, Head, Tensors } from "../definition/architecture.js";
@@ -77,7 +77,7 @@ class Bert extends Module {
     this["pooler.dense"] = hasPooler ? new Linear(width, width) : undefined;
   }
 
-  forward(inputs: Tensors): Tensors {
+  forward(inputs: Tensors, firstTokenOnly = false): Tensors {
     const { input_ids, attention_mask, token_type_ids } = inputs;
     const table = this["embeddings.position_embeddings"];
     const [{ paddingIndex }, [rows]] = [table.options, table.weight.shape];
@@ -92,7 +92,7 @@ class Bert extends Module {
       this.dropout.forward(this["embeddings.LayerNorm"].forward(sum)),
       paddingOf(attention_mask),
     ];
-    const last_hidden_state = this["encoder.layer"].reduce((x, block) => block.forward(x, { keyIsPadding }), first);
+    const last_hidden_state = throughBlocks(this["encoder.layer"], first, { keyIsPadding, firstTokenOnly });
     return withPooled(last_hidden_state, this["pooler.dense"]);
   }
 }
@@ -140,7 +140,7 @@ export const BERT: Architecture<Bert> = {
           decoder: vocabularyLayer(config, base["embeddings.word_embeddings"], true),
         },
       ),
-    "text-classification": (...given) => ({ ...tokenHead(...given), features: pooled }),
+    "text-classification": (...given) => ({ ...tokenHead(...given), features: pooled, firstTokenOnly: true }),
     "token-classification": tokenHead,
   },
 };

@@ -1,7 +1,7 @@
 import { Dropout, Embedding, LayerNorm, Linear, Module, ReLU } from "@nodegrad/layers";
 import { activationIn } from "../blocks/activations.js";
-import { Block, type BlockNames, type BlockSettings, repeated } from "../blocks/block.js";
-import { firstToken, linearHead, maskedHead, vocabularyLayer } from "../blocks/heads.js";
+import { Block, type BlockNames, type BlockSettings, repeated, throughBlocks } from "../blocks/block.js";
+import { linearHead, maskedHead, OF_FIRST_TOKEN, vocabularyLayer } from "../blocks/heads.js";
 import { absolutePositions, paddingOf, tokenTable } from "../blocks/tokens.js";
 import type { Architecture, Tensors } from "../definition/architecture.js";
 import type { Config } from "../definition/config.js";
@@ -43,14 +43,14 @@ class DistilBert extends Module {
     this["transformer.layer"] = repeated(config.depth("n_layers"), () => new Block(NAMES, settings));
   }
 
-  forward(inputs: Tensors): Tensors {
+  forward(inputs: Tensors, firstTokenOnly = false): Tensors {
     const table = this["embeddings.position_embeddings"];
     const positions = table.forward(absolutePositions(inputs, table.weight.shape[0]));
     const sum = this["embeddings.word_embeddings"].forward(inputs.input_ids).add(positions);
     const first = this.dropout.forward(this["embeddings.LayerNorm"].forward(sum));
     const keyIsPadding = paddingOf(inputs.attention_mask);
     return {
-      last_hidden_state: this["transformer.layer"].reduce((x, block) => block.forward(x, { keyIsPadding }), first),
+      last_hidden_state: throughBlocks(this["transformer.layer"], first, { keyIsPadding, firstTokenOnly }),
     };
   }
 }
@@ -88,7 +88,7 @@ export const DISTILBERT: Architecture<DistilBert> = {
       const { layers } = linearHead(width, labels, config.share("seq_classif_dropout"));
       return {
         layers: { pre_classifier: new Linear(width, width), activation: new ReLU(), ...layers },
-        features: firstToken,
+        ...OF_FIRST_TOKEN,
       };
     },
     "token-classification": (config, _, labels) => linearHead(config.size("dim"), labels, config.share("dropout")),

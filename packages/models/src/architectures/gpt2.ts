@@ -2,7 +2,7 @@ import { Dropout, Embedding, LayerNorm, Module } from "@nodegrad/layers";
 import { adaptable, adapterOf, LORA, type LoraHost, uniformParameter } from "@nodegrad/layers/internal";
 import type { Tensor } from "@nodegrad/tensor";
 import { activationIn } from "../blocks/activations.js";
-import { Block, type BlockNames, repeated } from "../blocks/block.js";
+import { Block, type BlockNames, repeated, throughBlocks } from "../blocks/block.js";
 import { lastTokenHead, linearHead, tokenDropout, vocabularyLayer } from "../blocks/heads.js";
 import { checkLength, decoderInputs } from "../blocks/tokens.js";
 import type { Architecture, Tensors } from "../definition/architecture.js";
@@ -75,7 +75,7 @@ class GPT2 extends Module {
     const { positions, ...masks } = decoderInputs(inputs);
     const sum = this.wte.forward(input_ids).add(this.wpe.forward(positions));
     const first = this.dropout.forward(token_type_ids ? sum.add(this.wte.forward(token_type_ids)) : sum);
-    return { last_hidden_state: this.ln_f.forward(this.h.reduce((x, block) => block.forward(x, masks), first)) };
+    return { last_hidden_state: this.ln_f.forward(throughBlocks(this.h, first, masks)) };
   }
 }
 

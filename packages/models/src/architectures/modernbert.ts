@@ -1,7 +1,7 @@
 import { Dropout, type Embedding, LayerNorm, Linear, Module } from "@nodegrad/layers";
 import type { Tensor } from "@nodegrad/tensor";
 import { activationIn, Elementwise } from "../blocks/activations.js";
-import { Block, repeated } from "../blocks/block.js";
+import { Block, repeated, throughBlocks } from "../blocks/block.js";
 import { firstToken, linearHead, vocabularyLayer } from "../blocks/heads.js";
 import { type LayerType, layerTypesIn, rotaryIn } from "../blocks/rotary.js";
 import { paddingOf, tokenTable } from "../blocks/tokens.js";
@@ -69,7 +69,7 @@ class ModernBert extends Module {
     );
     const inputs = { keyIsPadding: paddingOf(attention_mask), positions: position_ids };
     return {
-      last_hidden_state: this.final_norm.forward(this.layers.reduce((x, block) => block.forward(x, inputs), first)),
+      last_hidden_state: this.final_norm.forward(throughBlocks(this.layers, first, inputs)),
     };
   }
 }

@@ -1,5 +1,5 @@
 import { Dropout, Embedding, type LayerNorm, Linear, Module } from "@nodegrad/layers";
-import { Block, type BlockNames, repeated } from "../blocks/block.js";
+import { Block, type BlockNames, repeated, throughBlocks } from "../blocks/block.js";
 import { linearHead, tanhHead } from "../blocks/heads.js";
 import { RelativeBias } from "../blocks/relative-bias.js";
 import { paddingOf, positionsAfter, tokenTable } from "../blocks/tokens.js";
@@ -56,10 +56,7 @@ class MPNet extends Module {
       keyIsPadding: paddingOf(attention_mask),
       scoreBias: this["encoder.relative_attention_bias"].between(input_ids),
     };
-    return withPooled(
-      this["encoder.layer"].reduce((x, block) => block.forward(x, masks), first),
-      this["pooler.dense"],
-    );
+    return withPooled(throughBlocks(this["encoder.layer"], first, masks), this["pooler.dense"]);
   }
 }
 

@@ -1,7 +1,7 @@
 import { Dropout, Embedding, Linear, Module, RMSNorm } from "@nodegrad/layers";
 import type { Tensor } from "@nodegrad/tensor";
 import { activationIn, Elementwise } from "../blocks/activations.js";
-import { Block, type BlockInputs, type BlockNames, repeated } from "../blocks/block.js";
+import { Block, type BlockInputs, type BlockNames, repeated, throughBlocks } from "../blocks/block.js";
 import { lastWhere, linearHead, tanhHead, vocabularyLayer } from "../blocks/heads.js";
 import { RelativeBias } from "../blocks/relative-bias.js";
 import { paddingOf, shiftedRight } from "../blocks/tokens.js";
@@ -74,9 +74,7 @@ class Stack extends Module {
   forward(ids: Tensor, inputs: BlockInputs): Tensor {
     const shared = { ...inputs, scoreBias: this["block.0.layer.0.SelfAttention.relative_attention_bias"].between(ids) };
     const first = this.dropout.forward(this.embed_tokens.forward(ids));
-    return this.dropout.forward(
-      this.final_layer_norm.forward(this.block.reduce((x, block) => block.forward(x, shared), first)),
-    );
+    return this.dropout.forward(this.final_layer_norm.forward(throughBlocks(this.block, first, shared)));
   }
 }
 
@@ -161,6 +159,7 @@ export const T_5: Architecture<T5> = {
     },
     "text-classification": (config, _, labels) => ({
       ...tanhHead(config.size("d_model"), labels, config.share("classifier_dropout"), "classification_head"),
+      firstTokenOnly: false,
       features: ({ last_hidden_state }, { input_ids }) =>
         lastWhere(last_hidden_state, input_ids.equal(config.token("eos_token_id") ?? 1)),
     }),

@@ -3,8 +3,8 @@ import { DropPath, type LayerNorm, Linear, Module } from "@nodegrad/layers";
 import { constantParameter } from "@nodegrad/layers/internal";
 import { concat, type Tensor } from "@nodegrad/tensor";
 import { ACTIVATIONS, type Activation, activationIn } from "../blocks/activations.js";
-import { Block, type BlockNames, type BlockSettings, repeated } from "../blocks/block.js";
-import { firstToken } from "../blocks/heads.js";
+import { Block, type BlockNames, type BlockSettings, repeated, throughBlocks } from "../blocks/block.js";
+import { firstToken, OF_FIRST_TOKEN } from "../blocks/heads.js";
 import { PatchEmbeddings } from "../blocks/patches.js";
 import type { Architecture, Tensors } from "../definition/architecture.js";
 import type { Config, Json } from "../definition/config.js";
@@ -51,9 +51,9 @@ class VisionTransformer extends Module {
     this.layernorm = bertNorm(config);
   }
 
-  protected statesOf({ pixel_values }: Tensors): Tensor {
+  protected statesOf({ pixel_values }: Tensors, firstTokenOnly = false): Tensor {
     return this.layernorm.forward(
-      this["encoder.layer"].reduce((x, block) => block.forward(x), this.embeddings.forward(pixel_values)),
+      throughBlocks(this["encoder.layer"], this.embeddings.forward(pixel_values), { firstTokenOnly }),
     );
   }
 }
@@ -73,8 +73,8 @@ class ViT extends VisionTransformer {
     this.poolerActivation = activationIn(config, "pooler_act", "tanh");
   }
 
-  forward(inputs: Tensors): Tensors {
-    return withPooled(this.statesOf(inputs), this["pooler.dense"], this.poolerActivation);
+  forward(inputs: Tensors, firstTokenOnly = false): Tensors {
+    return withPooled(this.statesOf(inputs, firstTokenOnly), this["pooler.dense"], this.poolerActivation);
   }
 }
 
@@ -138,7 +138,7 @@ export const VIT: Architecture<ViT> = {
   heads: {
     "image-classification": (config, _, labels) => ({
       layers: { classifier: new Linear(config.size("hidden_size"), labels) },
-      features: firstToken,
+      ...OF_FIRST_TOKEN,
     }),
   },
 };

@@ -2,7 +2,7 @@ import { NodegradError } from "@nodegrad/base/internal";
 import { Conv1d, Dropout, Embedding, gelu, LayerNorm, Linear, Module } from "@nodegrad/layers";
 import type { Tensor } from "@nodegrad/tensor";
 import { activationIn } from "../blocks/activations.js";
-import { Block, type BlockNames, repeated } from "../blocks/block.js";
+import { Block, type BlockNames, repeated, throughBlocks } from "../blocks/block.js";
 import { vocabularyLayer } from "../blocks/heads.js";
 import { checkLength, decoderInputs, shiftedRight, tokenTable } from "../blocks/tokens.js";
 import type { Architecture, Tensors } from "../definition/architecture.js";
@@ -80,7 +80,7 @@ class Whisper extends Module {
     checkLength(ids, table.weight.shape[0]);
     const { positions, keyIsPadding } = decoderInputs({ input_ids: ids, attention_mask: decoder_attention_mask });
     const first = this.dropout.forward(this["decoder.embed_tokens"].forward(ids).add(table.forward(positions)));
-    const last = this["decoder.layers"].reduce((x, block) => block.forward(x, { keyIsPadding, memory }), first);
+    const last = throughBlocks(this["decoder.layers"], first, { keyIsPadding, memory });
     return { last_hidden_state: this["decoder.layer_norm"].forward(last), encoder_last_hidden_state: memory };
   }
 
@@ -95,7 +95,7 @@ class Whisper extends Module {
       this["encoder.conv2"].forward(gelu(this["encoder.conv1"].forward(features.cast(positions.dtype)))),
     );
     const first = this.dropout.forward(maps.transpose().add(positions));
-    return this["encoder.layer_norm"].forward(this["encoder.layers"].reduce((x, block) => block.forward(x), first));
+    return this["encoder.layer_norm"].forward(throughBlocks(this["encoder.layers"], first, {}));
   }
 }
 

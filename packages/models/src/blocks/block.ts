@@ -60,6 +60,8 @@ export interface BlockInputs extends AttentionMasks {
   /** The encoder's states, and which of those are padding. */
   readonly memory?: Tensor;
   readonly memoryIsPadding?: Tensor;
+  /** Gives the first token's state alone, which takes a sixth of the work. For a block that is told no positions. */
+  readonly firstTokenOnly?: boolean;
 }
 
 export class Block extends Module {
@@ -86,10 +88,15 @@ export class Block extends Module {
     }
   }
 
-  forward(x: Tensor, { memory, memoryIsPadding, ...inputs }: BlockInputs = {}): Tensor {
+  forward(x: Tensor, { memory, memoryIsPadding, firstTokenOnly, ...inputs }: BlockInputs = {}): Tensor {
     const [{ attention, cross, feedForward }, { masks, dropouts, activation, isGated }] = [this.names, this.behaviour];
-    let states = this.residual(x, attention, dropouts.attention, (input) =>
-      this.attend(this.project(attention, [input, input, input]), { ...masks, ...inputs }),
+    const kept = (all: Tensor): Tensor => (firstTokenOnly ? all.narrow(1, 0, 1) : all);
+    let states = this.residual(
+      x,
+      attention,
+      dropouts.attention,
+      (input) => this.attend(this.project(attention, [kept(input), input, input]), { ...masks, ...inputs }),
+      kept(x),
     );
     if (cross && memory)
       states = this.residual(states, cross, dropouts.attention, (input) =>
@@ -101,10 +108,16 @@ export class Block extends Module {
     });
   }
 
-  private residual(x: Tensor, names: BranchNames, rate: number | undefined, branch: (x: Tensor) => Tensor): Tensor {
+  private residual(
+    x: Tensor,
+    names: BranchNames,
+    rate: number | undefined,
+    branch: (x: Tensor) => Tensor,
+    skip = x,
+  ): Tensor {
     const { normFirst } = this.behaviour;
     const result = this.through(names.output, branch(normFirst ? this.through(names.norm, x) : x));
-    const sum = x.add(this.through(names.after, this.drop(result, rate)));
+    const sum = skip.add(this.through(names.after, this.drop(result, rate)));
     return normFirst ? sum : this.through(names.norm, sum);
   }
 
@@ -128,6 +141,14 @@ export class Block extends Module {
   private drop(x: Tensor, rate = 0): Tensor {
     return dropout(x, rate, { training: this.training });
   }
+}
+
+/** Applies blocks in turn. Only the last can leave tokens out. */
+export function throughBlocks(blocks: readonly Block[], x: Tensor, { firstTokenOnly, ...inputs }: BlockInputs): Tensor {
+  return blocks.reduce(
+    (y, block, at) => block.forward(y, { ...inputs, firstTokenOnly: firstTokenOnly && at === blocks.length - 1 }),
+    x,
+  );
 }
 
 export function repeated<T>(count: number, make: (index: number) => T): T[] {

@@ -7,6 +7,7 @@ import { type Activation, Elementwise } from "./activations.js";
 import { placesOf } from "./tokens.js";
 
 export const firstToken = ({ last_hidden_state }: Tensors): Tensor => last_hidden_state.select(1, 0);
+export const OF_FIRST_TOKEN = { features: firstToken, firstTokenOnly: true };
 export const pooled = ({ pooler_output }: Tensors): Tensor => pooler_output.flatten(1);
 
 /** In each row, the state at the last place where `counts` holds, or at the first place if it holds nowhere. */
@@ -54,7 +55,7 @@ export function tanhHead(width: number, labels: number, dropout: number, name = 
     [`${name}.dropout`]: new Dropout(dropout),
     [`${name}.out_proj`]: new Linear(width, labels),
   };
-  return { layers, features: firstToken };
+  return { layers, ...OF_FIRST_TOKEN };
 }
 
 /** A decoder's, on the last token that is no padding. */

@@ -9,7 +9,8 @@ export type Tensors = Readonly<Record<string, Tensor>>;
 
 /** A model without a head. Its parameters' paths are their names in a checkpoint, less the prefix. */
 export interface BaseModel extends Module {
-  forward(inputs: Tensors): Tensors;
+  /** With `firstTokenOnly`, no other token's last state will be read, and the model may leave those out. */
+  forward(inputs: Tensors, firstTokenOnly?: boolean): Tensors;
 }
 
 /** What turns a base model's outputs into logits. */
@@ -18,6 +19,8 @@ export interface Head {
   readonly layers: Readonly<Record<string, Layer | Tensor>>;
   /** What the first layer reads. Default: `last_hidden_state`. */
   readonly features?: (outputs: Tensors, inputs: Tensors) => Tensor;
+  /** Whether those come from the first token alone. */
+  readonly firstTokenOnly?: boolean;
   /** In place of the architecture's. */
   readonly prefix?: string;
 }

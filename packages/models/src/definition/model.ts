@@ -31,6 +31,7 @@ export class Definition {
   steps: readonly string[] = [];
   output: string | undefined;
   features: Head["features"];
+  firstTokenOnly = false;
   /** The layers that the checkpoint lacked. */
   fresh: readonly string[] = [];
 
@@ -65,6 +66,7 @@ export class PretrainedModel extends Module {
     definition.steps = layers.map(([name]) => name);
     definition.output = layers.findLast(([, layer]) => contentsOf(layer).tensors.size > 0)?.[0];
     definition.features = head?.features;
+    definition.firstTokenOnly = head?.firstTokenOnly ?? false;
     Object.assign(this, { [definition.prefix]: base }, head?.layers);
   }
 
@@ -108,11 +110,11 @@ export class PretrainedModel extends Module {
   }
 
   private compute(given: Tensors): Tensors {
-    const { task, config, steps, features } = this.definition;
+    const { task, config, steps, features, firstTokenOnly } = this.definition;
     const device = deviceOf("forward", this) ?? "cpu";
     checkInputs(given, this.inputs);
     const inputs = Object.fromEntries(Object.entries(given).map(([name, x]) => [name, x.copyTo(device)]));
-    const outputs = baseOf(this).forward(inputs);
+    const outputs = baseOf(this).forward(inputs, firstTokenOnly);
     if (steps.length === 0) return outputs;
     const first = features ? features(outputs, inputs) : outputs.last_hidden_state;
     if (!first) throw new NodegradError("INVALID_ARGUMENT", "forward", "the base model gave no last_hidden_state.");
