@@ -3,6 +3,6 @@ export * from "./errors.js";
 export * from "./files.js";
 export * from "./held.js";
 export * from "./json.js";
-export { clearPartialsOf } from "./partial.js";
+export { clearLeftovers, clearPartialsOf } from "./partial.js";
 export * from "./paths.js";
 export * from "./progress.js";

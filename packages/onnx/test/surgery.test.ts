@@ -1,8 +1,10 @@
-import { Linear, Module } from "@nodegrad/layers";
-import { loadOnnx } from "@nodegrad/onnx";
+import { join } from "node:path";
+import { Linear, Module, Sequential } from "@nodegrad/layers";
+import { loadOnnx, saveOnnx } from "@nodegrad/onnx";
 import { compile, manualSeed, ones, randn, tensor, valueAndGrad, zeros } from "@nodegrad/tensor";
 import { beforeEach, describe, expect, test } from "vitest";
 import { elementsOf, expectClose, expectError } from "../../../test-support/expect.js";
+import { temporaryFolder } from "../../../test-support/folder.js";
 import { build, node, port, stored } from "./build.js";
 import { modelPath, readCase } from "./reference-models.js";
 import { modelAt, runAsStranger, save, sizesOf } from "./stranger.js";
@@ -286,4 +288,21 @@ describe("LoRA", () => {
     expectError(() => model.addLora("body", { rank: 0 }), "INVALID_ARGUMENT", /rank/);
     expectError(() => model.addLora("body").addLora("body"), "INVALID_ARGUMENT", /has an adapter already/);
   });
+});
+
+test("a module around an import gives its linear layers adapters, with dropout in training mode", async () => {
+  const path = join(temporaryFolder(), "model.onnx");
+  const x = randn([3, 4]);
+  await saveOnnx(path, new Sequential(new Linear(4, 4), new Linear(4, 2)), { inputs: { x } });
+  const imported = await loadOnnx(path);
+  const plain = imported.forward(x).output;
+  const around = Object.assign(new Module(), { imported }).addLora("all-linear", { dropout: 1 });
+  const adapters = [...around.parameters()].filter(([name]) => name.endsWith("loraB"));
+  for (const [, b] of adapters) b.assign(1);
+  expect(adapters).toHaveLength(2);
+  expectClose(imported.train().forward(x).output, plain);
+  const adapted = imported.eval().forward(x).output;
+  expect(adapted.sub(plain).abs().max().item()).toBeGreaterThan(0.01);
+  around.mergeLora();
+  expectClose(imported.forward(x).output, adapted);
 });

@@ -1,6 +1,6 @@
 import { GradientSums } from "./gradient-sums.js";
 import { type Optimizer, updaterOf } from "./optimizer.js";
-import type { OptimizerValues } from "./state/saved-state.js";
+import { liveState, type OptimizerState, type OptimizerValues } from "./state/saved-state.js";
 
 export type { GradientSums };
 
@@ -12,4 +12,9 @@ export function gradientSumsFor(optimizer: Optimizer): GradientSums {
 /** `state().values.options`, without copying the state. */
 export function optionsOf(optimizer: Optimizer): OptimizerValues["options"] {
   return updaterOf(optimizer).settings.toJSON();
+}
+
+/** `state()`, without copying its tensors. */
+export function liveStateOf(optimizer: Optimizer): OptimizerState {
+  return liveState(updaterOf(optimizer));
 }

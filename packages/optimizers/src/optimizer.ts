@@ -9,7 +9,7 @@ import { hyperparameter, learningRate } from "./settings/rules.js";
 import { type Hyperparameter, numberOf } from "./settings/scalar-setting.js";
 import type { ParameterSelector } from "./settings/selector.js";
 import type { Rule } from "./settings/setting.js";
-import { loadState, type OptimizerState, type OptimizerValues, saveState } from "./state/saved-state.js";
+import { liveState, loadState, type OptimizerState, type OptimizerValues } from "./state/saved-state.js";
 import { evaluate, placeOf, quotient, term } from "./update/coefficient.js";
 import type { OptimizerStep } from "./update/step.js";
 import { type Traits, Updater } from "./update/updater.js";
@@ -154,7 +154,8 @@ export abstract class Optimizer<GroupOptions extends object = object> {
   /** A copy of the state and of the current options. Later training does not change it. */
   state(): OptimizerState {
     this.#outsideTrace("state");
-    return saveState(this.#updater);
+    const { tensors, values } = liveState(this.#updater);
+    return { tensors: new Map(Array.from(tensors, ([name, slot]) => [name, slot.clone()])), values };
   }
 
   /** Restores what `state` gave, bit for bit, or lists what does not match and changes nothing. */

@@ -1,3 +1,4 @@
+import { formatType } from "@nodegrad/graph/internal";
 import { Module } from "@nodegrad/layers";
 import { buffersBeside, overwriteState, stateOf } from "@nodegrad/layers/internal";
 import { NodegradError, type Tensor } from "@nodegrad/tensor";
@@ -85,8 +86,11 @@ export class Learner {
     return new Map([...[...buffersBeside(parameters)].filter(([, buffer]) => !listed.has(buffer)), ...parameters]);
   }
 
-  copyWeights(): Map<string, Tensor> {
-    return new Map(Array.from(this.weights(), ([path, weight]) => [path, weight.copyTo("cpu")]));
+  /** It overwrites the tensors of an `earlier` copy, since a new one would need as much memory again. */
+  copyWeights(earlier?: ReadonlyMap<string, Tensor>): Map<string, Tensor> {
+    const copyOf = (weight: Tensor, old: Tensor | undefined): Tensor =>
+      old && formatType(old) === formatType(weight) ? old.assign(weight) : weight.copyTo("cpu");
+    return new Map(Array.from(this.weights(), ([path, weight]) => [path, copyOf(weight, earlier?.get(path))]));
   }
 
   /** Buffers that were found beside a map of parameters are optional. */

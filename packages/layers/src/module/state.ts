@@ -55,8 +55,14 @@ function overwriteTensors(where: string, module: object, given: ReadonlyMap<stri
     else problems.push(...problemsOf(path, target, found));
   }
   if (problems.length > 0) throw new NodegradError("STATE_MISMATCH", where, `${problems.join("; ")}.`);
-  // Copied first, since a source may be one of the targets, or may turn out to be unreadable.
-  const copies = Array.from(sources, ([target, [[, source]]]) => [target, convertedFor(target, source)]);
+  // A source is copied first if it is one of the targets, or may turn out to be unreadable.
+  const targets = new Set(Array.from(sources.keys(), (target) => viewOf(target).storage));
+  const isReady = (target: Tensor, source: Tensor): boolean =>
+    source.initialized && !targets.has(viewOf(source).storage) && formatType(source) === formatType(target);
+  const copies = Array.from(sources, ([target, [[, source]]]) => [
+    target,
+    isReady(target, source) ? source : convertedFor(target, source),
+  ]);
   for (const [target, source] of copies) target.assign(source);
 }
 

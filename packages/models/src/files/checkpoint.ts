@@ -13,7 +13,7 @@ export interface Stored extends Entry {
   readonly position: number;
 }
 
-const CHUNK_ELEMENTS = 2 ** 18;
+const CHUNK_BYTES = 2 ** 20;
 
 /** The files that hold the weights, relative to the folder. */
 export async function weightFilesIn(folder: string): Promise<string[]> {
@@ -55,17 +55,20 @@ export async function withCheckpoint<T>(
   }
 }
 
+/** For each file, one buffer for the runs of elements that are converted. A file is read by one task at a time. */
+const buffers = new WeakMap<Source, Buffer>();
+
 /** Calls `visit` with each run of elements, as the file has them, and the index of its first. */
 async function inChunks(
   { source, position, dtype, begin, end }: Stored,
   visit: (chunk: Buffer, first: number) => void,
 ): Promise<void> {
-  const { bytes } = DTYPES[dtype];
-  const buffer = Buffer.allocUnsafeSlow(Math.min(CHUNK_ELEMENTS * bytes, end - begin));
-  for (let done = 0; done < end - begin; done += buffer.length) {
+  const buffer = buffers.get(source) ?? Buffer.allocUnsafeSlow(CHUNK_BYTES);
+  buffers.set(source, buffer);
+  for (let done = 0; done < end - begin; done += CHUNK_BYTES) {
     const chunk = buffer.subarray(0, end - begin - done);
     await source.fill(chunk, position + done);
-    visit(chunk, done / bytes);
+    visit(chunk, done / DTYPES[dtype].bytes);
   }
 }
 
@@ -102,10 +105,10 @@ export async function readInto(target: Tensor, stored: Stored): Promise<void> {
 
 export async function areEqual(a: Stored, b: Stored): Promise<boolean> {
   if (a.dtype !== b.dtype || String(a.shape) !== String(b.shape)) return false;
-  const [size, length] = [a.end - a.begin, 4 * CHUNK_ELEMENTS];
-  const buffers = [a, b].map(() => Buffer.allocUnsafeSlow(Math.min(length, size)));
+  const [size, length] = [a.end - a.begin, CHUNK_BYTES];
+  const pair = [a, b].map(() => Buffer.allocUnsafeSlow(Math.min(length, size)));
   for (let done = 0; done < size; done += length) {
-    const [first, second] = buffers.map((buffer) => buffer.subarray(0, size - done));
+    const [first, second] = pair.map((buffer) => buffer.subarray(0, size - done));
     await Promise.all([a.source.fill(first, a.position + done), b.source.fill(second, b.position + done)]);
     if (!first.equals(second)) return false;
   }

@@ -39,14 +39,15 @@ interface Parts {
 
 const VERSION = 1;
 
-export function saveState({ kind, settings, store }: Parts): OptimizerState {
+/** Its tensors are the live ones. */
+export function liveState({ kind, settings, store }: Parts): OptimizerState {
   const tensors = new Map<string, Tensor>();
   const counts = new Map<Tensor, number>();
   const layoutOf = ({ dtype, shape }: Layout): Layout => ({ dtype, shape: [...shape] });
   const parameters = Array.from(store.entries, ([path, entry]): [string, SavedParameter] => {
     const step = counts.get(entry.counter) ?? entry.counter.item();
     counts.set(entry.counter, step);
-    for (const [name, slot] of entry.slots) tensors.set(`${name}/${path}`, slot.clone());
+    for (const [name, slot] of entry.slots) tensors.set(`${name}/${path}`, slot);
     const slots = Object.fromEntries(Array.from(entry.slots, ([name, slot]) => [name, layoutOf(slot)]));
     return [path, { ...layoutOf(entry), step, slots }];
   });

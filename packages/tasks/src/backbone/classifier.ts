@@ -13,6 +13,8 @@ import { scheduled, scheduledWithHead } from "./schedule.js";
 export interface Encoder<Body extends Module> {
   readonly width: number;
   readonly hasBatchNorm?: boolean;
+  /** How many times the body's learning rate the head's is. Default 10. */
+  readonly headFactor?: number;
   /** Called with the random stream seeded. */
   body(): Body;
   features(body: Body, inputs: Batch): Tensor;
@@ -87,9 +89,13 @@ export async function classifierJob<Body extends Module>(
     validation: sorted(labelled(split.validation, inputs)),
     split: split.method,
     build: () => (mode === "once" ? newHead() : new Classifier(newBody(), newHead())),
-    optimizer: { new: scheduled, tuned: scheduledWithHead, adapted: scheduled, frozen: scheduled, once: undefined }[
-      mode
-    ],
+    optimizer: {
+      new: scheduled,
+      tuned: (rate: number, steps: number) => scheduledWithHead(rate, steps, encoder.headFactor),
+      adapted: scheduled,
+      frozen: scheduled,
+      once: undefined,
+    }[mode],
     logits,
     loss: (model, batch) => crossEntropy(logits(model, batch), batch.labels),
     save: (trained, path) => {

@@ -12,8 +12,8 @@ export function scheduled(learningRate: number, steps: number): AdamW {
 }
 
 /** A new head has further to go than the pretrained weights under it. */
-export function scheduledWithHead(learningRate: number, steps: number): AdamW {
-  const groups = [{ parameters: "head", learningRate: peaking(10 * learningRate, steps) }];
+export function scheduledWithHead(learningRate: number, steps: number, headFactor = 10): AdamW {
+  const groups = [{ parameters: "head", learningRate: peaking(headFactor * learningRate, steps) }];
   return new AdamW({ learningRate: peaking(learningRate, steps), groups });
 }
 

@@ -166,7 +166,9 @@ export async function loadEncoder(
     conventions,
     hash: version === 1 ? hash : digest.digest("hex"),
     outputs: (body, inputs, { skipped }) => {
-      const outputs = (body instanceof Projected ? body.encoder : body).forward(inputs);
+      const outputs = (body instanceof Projected ? body.encoder : body).forward(
+        Object.fromEntries(layout.inputs.map((name) => [name, inputs[name]])),
+      );
       const vectors = pooled(outputs, inputs, pooling, skipped);
       return { ...outputs, [SENTENCE]: body instanceof Projected ? body.projection.forward(vectors) : vectors };
     },

@@ -1,4 +1,5 @@
 import { inOrder } from "@nodegrad/base/internal";
+import { liveStateOf } from "@nodegrad/optimizers/internal";
 import { type DType, empty, type Tensor } from "@nodegrad/tensor";
 import { workLater } from "@nodegrad/tensor/internal";
 import { type RunState, readRandom, writeRandom } from "../fit/position.js";
@@ -19,8 +20,8 @@ export async function saveCheckpoint(
 ): Promise<void> {
   run.update?.();
   learner.scriptOptions.begin();
-  const { tensors, values } = learner.objective.optimizer.state();
-  const write = encodeCheckpoint(where, {
+  const { tensors, values } = liveStateOf(learner.objective.optimizer);
+  const { write, discard } = encodeCheckpoint(where, folder, {
     state: {
       optimizer: values,
       random: run.random ?? learner.objective.random.use(readRandom),
@@ -32,7 +33,7 @@ export async function saveCheckpoint(
     },
     tensors: { model: learner.weights(), optimizer: tensors, best: run.best ?? new Map() },
   });
-  await asWriter(where, learner, folder, (path) => addCheckpoint(where, path, keep, write));
+  await asWriter(where, learner, folder, (path) => addCheckpoint(where, path, keep, write)).finally(discard);
 }
 
 /** Changes everything, or on an error nothing. */

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
-import { flush, move, NodegradError, remove } from "@nodegrad/base/internal";
+import { clearLeftovers, flush, move, NodegradError, remove } from "@nodegrad/base/internal";
 
 const NAME = /^checkpoint-(\d+)$/;
 const UNFINISHED = /^\.checkpoint-.*\.partial$/;
@@ -54,5 +54,6 @@ export async function addCheckpoint(
 }
 
 export async function removeUnfinished(folder: string): Promise<void> {
+  await clearLeftovers(unfinishedIn(folder));
   for (const name of await readdir(folder)) if (UNFINISHED.test(name)) await remove(join(folder, name));
 }

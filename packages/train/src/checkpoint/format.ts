@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { createReadStream, existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { basename, join } from "node:path";
-import { writeAtomically } from "@nodegrad/base/internal";
+import { type Contents, heldFor, remove, writeAtomically } from "@nodegrad/base/internal";
 import type { OptimizerValues } from "@nodegrad/optimizers";
 import { loadSafetensors, NodegradError, type Tensor } from "@nodegrad/tensor";
 import { encodeSafetensors, type SizeHistories } from "@nodegrad/tensor/internal";
@@ -41,16 +41,30 @@ interface Manifest {
   readonly sha256: Readonly<Record<string, string>>;
 }
 
-/** Copies everything now, and gives the function that writes it into a folder. */
-export function encodeCheckpoint(where: string, { state, tensors }: Checkpoint): (path: string) => Promise<void> {
-  const files = new Map<string, Uint8Array[]>(
-    TENSOR_FILES.map((name) => [
-      `${name}.safetensors`,
-      Array.from(encodeSafetensors(where, tensors[name]), (piece) => new Uint8Array(piece)),
-    ]),
-  );
+export interface EncodedCheckpoint {
+  /** Into a new folder inside the one that it was encoded for. */
+  write(path: string): Promise<void>;
+  /** Removes what was not written. */
+  discard(): Promise<void>;
+}
+
+/** Takes everything as it is now. */
+export function encodeCheckpoint(where: string, folder: string, { state, tensors }: Checkpoint): EncodedCheckpoint {
+  const files = new Map<string, Contents>();
+  const discard = async (): Promise<void> => {
+    for (const contents of files.values()) if ("partial" in contents) await remove(contents.partial).catch(() => {});
+  };
+  try {
+    for (const stem of TENSOR_FILES) {
+      const name = `${stem}.safetensors`;
+      files.set(name, heldFor(where, join(folder, name), encodeSafetensors(where, tensors[stem])));
+    }
+  } catch (error) {
+    void discard();
+    throw error;
+  }
   files.set(STATE, [Buffer.from(`${toJson(state, 2)}\n`)]);
-  return async (path) => {
+  const write = async (path: string): Promise<void> => {
     const sha256: Record<string, string> = {};
     for (const [name, pieces] of files) {
       await writeAtomically(where, join(path, name), pieces);
@@ -59,6 +73,7 @@ export function encodeCheckpoint(where: string, { state, tensors }: Checkpoint):
     const manifest: Manifest = { format: FORMAT, version: VERSION, sha256 };
     await writeAtomically(where, join(path, MANIFEST), [Buffer.from(`${toJson(manifest, 2)}\n`)]);
   };
+  return { write, discard };
 }
 
 async function hashOf(path: string): Promise<string> {

@@ -112,7 +112,7 @@ export class Run<Batch> {
     if (!this.#options.keepBest || history.length === 0) return;
     const best = bestEpochOf(history, this.#options);
     if (best === history.length && !current && best !== bestEpoch) {
-      state.best = this.#learner.copyWeights();
+      state.best = this.#learner.copyWeights(state.best);
     } else if (state.best === undefined || (bestEpoch ?? best) !== best) {
       const problem = `keepBest needs the weights of epoch ${best}, which the checkpoint does not hold.`;
       throw new NodegradError(

@@ -154,8 +154,9 @@ export async function pretrainedEncoder(
       deviation: options.deviation ?? expected.deviation ?? usual.deviation,
       levels: levelsFor(spans, expected.levels),
     },
-    // With batch norm folded into them, weights bear only smaller steps.
-    learningRate: hasBatchNorm ? 5e-4 : graph ? 1e-4 : 3e-5,
+    // With batch norm folded into them, weights bear only smaller steps. DINOv2 forgets all it knows at 1e-4.
+    learningRate: hasBatchNorm ? 5e-4 : graph ? 1e-4 : 1e-5,
+    headFactor: hasBatchNorm || graph ? undefined : 100,
     hasBatchNorm,
     hash: expected.isReversed ? `${hash} reversed` : hash,
     width: pooled(states).shape[1],
