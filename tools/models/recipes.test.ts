@@ -5,7 +5,12 @@ import { temporaryFolder } from "../../test-support/folder.js";
 const { pipeline } = await import("@huggingface/transformers");
 const { loadPredictor, trainEmbeddings, trainText } = await import("nodegrad");
 
-const OPTIONS = { from: "Xenova/all-MiniLM-L6-v2", epochs: 1, maxLength: 16 };
+const MODELS = [
+  "Xenova/all-MiniLM-L6-v2",
+  "sentence-transformers/all-MiniLM-L6-v2",
+  "distilbert/distilbert-base-uncased",
+];
+const OPTIONS = { epochs: 1, maxLength: 16 };
 // None is cut off, as transformers.js would drop its closing token.
 const TEXTS = ["", "🙂🎉", "the river froze again today ".repeat(2), "Shares fell."];
 const ROWS = Array.from({ length: 10 }, (_, row) => ({
@@ -13,19 +18,22 @@ const ROWS = Array.from({ length: 10 }, (_, row) => ({
   topic: row % 2 ? "weather" : "money",
 }));
 
-test("a text run gives our scores in the text-classification pipeline", async () => {
-  const out = temporaryFolder();
-  await trainText(ROWS, { ...OPTIONS, text: "body", target: "topic", out });
-  const ours = await (await loadPredictor(out)).predict(TEXTS);
-  const classify = await pipeline("text-classification", out, { dtype: "fp32" });
-  for (const [index, { label, probability }] of ours.entries())
-    expect(await classify(TEXTS[index])).toEqual([{ label, score: expect.closeTo(probability, 4) }]);
-  await classify.dispose();
-});
+test.each([...MODELS, "openai-community/gpt2", "google-t5/t5-small"])(
+  "a text run from %s gives our scores in the pipeline",
+  async (from) => {
+    const out = temporaryFolder();
+    await trainText(ROWS, { ...OPTIONS, from, text: "body", target: "topic", out });
+    const ours = await (await loadPredictor(out)).predict(TEXTS);
+    const classify = await pipeline("text-classification", out, { dtype: "fp32" });
+    for (const [index, { label, probability }] of ours.entries())
+      expect(await classify(TEXTS[index])).toEqual([{ label, score: expect.closeTo(probability, 4) }]);
+    await classify.dispose();
+  },
+);
 
-test("an embeddings run gives our vectors in the feature-extraction pipeline", async () => {
+test.each(MODELS)("an embeddings run from %s gives our vectors in the pipeline", async (from) => {
   const out = temporaryFolder();
-  await trainEmbeddings(ROWS, { ...OPTIONS, query: "body", document: "topic", out });
+  await trainEmbeddings(ROWS, { ...OPTIONS, from, query: "body", document: "topic", out });
   const ours = await (await loadPredictor(out)).predict(TEXTS);
   const extract = await pipeline("feature-extraction", out, { dtype: "fp32" });
   expect((await extract(TEXTS, { pooling: "mean", normalize: true })).tolist()).toEqual(

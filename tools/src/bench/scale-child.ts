@@ -36,4 +36,5 @@ const MEASURES: Record<string, () => Promise<number>> = {
 };
 
 const result = await MEASURES[what]();
-if (world().rank === 0) console.log(result);
+// As text: mpirun gives its ranks a terminal, on which a number would be coloured.
+if (world().rank === 0) console.log(String(result));

@@ -1,6 +1,19 @@
 // The files and data that the manual's examples expect their reader to have.
 import { cpSync, mkdirSync, writeFileSync } from "node:fs";
-import { arange, Conv2d, Embedding, Linear, Module, ones, Sequential, saveOnnx, type Tensor, zeros } from "nodegrad";
+import {
+  arange,
+  Conv2d,
+  Embedding,
+  Linear,
+  Module,
+  ones,
+  randn,
+  Sequential,
+  saveOnnx,
+  saveSafetensors,
+  type Tensor,
+  zeros,
+} from "nodegrad";
 import sharp from "sharp";
 import { download } from "../download.js";
 
@@ -34,6 +47,37 @@ export async function writeMiniLm(): Promise<void> {
   const inputs = tokens(2);
   const dynamicAxes = Object.fromEntries(Object.keys(inputs).map((name) => [name, { 1: "sequence" }]));
   await saveOnnx(path, new SmallEncoder(), { inputs, dynamicAxes });
+}
+
+/** With `--pretrained` the name leads to the hub, and otherwise to a small model in a folder of that name. */
+export async function writeDistilBert(): Promise<void> {
+  if (process.argv.includes("--pretrained")) return;
+  const folder = "distilbert/distilbert-base-uncased";
+  const [words, dim] = [["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "i", "it"], 4];
+  const sizes = {
+    vocab_size: words.length,
+    dim,
+    n_layers: 1,
+    hidden_dim: dim,
+    n_heads: 1,
+    max_position_embeddings: 32,
+  };
+  const attention = ["q", "k", "v", "out"].map((name) => `attention.${name}_lin`);
+  const layers = [...attention, "sa_layer_norm", "ffn.lin1", "ffn.lin2", "output_layer_norm"];
+  await saveSafetensors(`${folder}/model.safetensors`, {
+    "embeddings.word_embeddings.weight": randn([words.length, dim]),
+    "embeddings.position_embeddings.weight": randn([32, dim]),
+    "embeddings.LayerNorm.weight": ones([dim]),
+    "embeddings.LayerNorm.bias": zeros([dim]),
+    ...Object.fromEntries(
+      layers.flatMap((name) => [
+        [`transformer.layer.0.${name}.weight`, randn(name.endsWith("norm") ? [dim] : [dim, dim])],
+        [`transformer.layer.0.${name}.bias`, zeros([dim])],
+      ]),
+    ),
+  });
+  writeFileSync(`${folder}/config.json`, JSON.stringify({ model_type: "distilbert", ...sizes }));
+  writeFileSync(`${folder}/vocab.txt`, words.join("\n"));
 }
 
 /** From `x` to `output`, both [batch, 4]. */

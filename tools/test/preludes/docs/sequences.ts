@@ -1,4 +1,15 @@
-import { LSTM, MultiheadAttention, randn, saveOnnx, scaledDotProductAttention, tensor, zeros } from "nodegrad";
+import {
+  GatedFeedForward,
+  GroupedQueryAttention,
+  LSTM,
+  MultiheadAttention,
+  RotaryEmbedding,
+  randn,
+  saveOnnx,
+  scaledDotProductAttention,
+  tensor,
+  zeros,
+} from "nodegrad";
 
 const [x, more, lengths] = [randn([2, 3, 16]), randn([2, 3, 16]), tensor([3, 2], { dtype: "int64" })];
 const [query, key, value] = [randn([2, 3, 8]), randn([2, 3, 8]), randn([2, 3, 8])];
