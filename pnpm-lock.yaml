@@ -17,6 +17,9 @@ importers:
       '@huggingface/hub':
         specifier: ^2.17.11
         version: 2.17.11
+      '@huggingface/jinja':
+        specifier: ^0.5.13
+        version: 0.5.13
       '@huggingface/tokenizers':
         specifier: ^0.2.0
         version: 0.2.0
@@ -202,6 +205,9 @@ importers:
       '@huggingface/hub':
         specifier: ^2.17.11
         version: 2.17.11
+      '@huggingface/jinja':
+        specifier: ^0.5.13
+        version: 0.5.13
       '@nodegrad/base':
         specifier: workspace:*
         version: link:../base
@@ -377,6 +383,9 @@ importers:
       '@nodegrad/device':
         specifier: workspace:*
         version: link:../device
+      '@nodegrad/distributed':
+        specifier: workspace:*
+        version: link:../distributed
       '@nodegrad/layers':
         specifier: workspace:*
         version: link:../layers
@@ -389,6 +398,9 @@ importers:
       '@nodegrad/optimizers':
         specifier: workspace:*
         version: link:../optimizers
+      '@nodegrad/runtime':
+        specifier: workspace:*
+        version: link:../runtime
       '@nodegrad/tensor':
         specifier: workspace:*
         version: link:../tensor
@@ -423,9 +435,6 @@ importers:
         specifier: ^0.35.6
         version: 0.35.6(@types/node@20.19.43)
     devDependencies:
-      '@nodegrad/runtime':
-        specifier: workspace:*
-        version: link:../runtime
       '@types/luxon':
         specifier: ^3.7.6
         version: 3.7.6
@@ -716,6 +725,10 @@ packages:
     resolution: {integrity: sha512-aF3tnnbDoedVrT2PPvtKpVT9Olw4VUApof2dy+9edQXFX0MaDiuXmplQij/JqzfFmqWPasIHp9sdsDscMGtKmw==}
     engines: {node: '>=18'}
     hasBin: true
+
+  '@huggingface/jinja@0.5.13':
+    resolution: {integrity: sha512-jM17MqFily1iyT/1LD3r5w8/CZiyapVB0+7vOw48PfVtzyKsXStmHE4jVTyDAD05Tqv3un1xrS9ILUU1ugQAYQ==}
+    engines: {node: '>=18'}
 
   '@huggingface/tasks@0.22.19':
     resolution: {integrity: sha512-Mk56bIB0DviigYxUXIyOq+CkKgCAy4MYQS8AiPQbSJ3MV4laGFk/C65/87N5Q1BVuR2EBW+eyjqHB+jt9sdugg==}
@@ -2661,6 +2674,8 @@ snapshots:
       '@huggingface/xetchunk-wasm': 0.2.0
     optionalDependencies:
       cli-progress: 3.12.0
+
+  '@huggingface/jinja@0.5.13': {}
 
   '@huggingface/tasks@0.22.19': {}
 

@@ -11,7 +11,7 @@ const TABLE: Readonly<Record<string, readonly string[]>> = {
   optimizers: ["tensor"],
   distributed: ["tensor", "koffi"],
   onnx: ["layers"],
-  models: ["onnx", "@huggingface/hub", "tokenizers", "undici"],
+  models: ["onnx", "@huggingface/hub", "@huggingface/jinja", "tokenizers", "undici"],
   data: ["transform"],
   train: ["layers", "optimizers", "distributed", "data"],
   tasks: [

@@ -29,6 +29,7 @@ export {
   withGradient,
 } from "./ops/core/markers.js";
 export { type Fragment, opaqueNodesBetween, opaqueOp } from "./ops/core/opaque.js";
+export { PACKED_GROUP, type Packing, unpack } from "./ops/core/packed.js";
 export {
   allInWideFloats,
   asDType,

@@ -89,7 +89,12 @@ export {
   RMSNorm,
   rmsNorm,
 } from "./norms/norms.js";
-export { type AttentionMasks, type AttentionOptions, scaledDotProductAttention } from "./sequences/attention.js";
+export {
+  type AttentionCache,
+  type AttentionMasks,
+  type AttentionOptions,
+  scaledDotProductAttention,
+} from "./sequences/attention.js";
 export { GatedFeedForward, type GatedFeedForwardOptions } from "./sequences/gated-feed-forward.js";
 export {
   GroupedQueryAttention,

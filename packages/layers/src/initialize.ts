@@ -1,5 +1,5 @@
-import { empty, full, type Tensor } from "@nodegrad/tensor";
-import { asParameter, randWithin, untraced } from "@nodegrad/tensor/internal";
+import { full, type Tensor } from "@nodegrad/tensor";
+import { asParameter, blank, randWithin, untraced, wrap } from "@nodegrad/tensor/internal";
 
 let isBlank = false;
 
@@ -15,7 +15,7 @@ export function withBlankParameters<T>(build: () => T): T {
 }
 
 export function newParameter(shape: readonly number[], initial: () => Tensor): Tensor {
-  return untraced(() => asParameter(isBlank ? empty(shape, { device: "cpu" }) : initial()));
+  return untraced(() => asParameter(isBlank ? wrap(blank(shape)) : initial()));
 }
 
 /** PyTorch's default for both weights and biases: uniform within ±1/√fanIn. */

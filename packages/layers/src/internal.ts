@@ -18,3 +18,4 @@ export { buffersBeside } from "./module/owners.js";
 export { choose } from "./module/paths.js";
 export { overwriteState, stateOf, storedTensors } from "./module/state.js";
 export { joinHeads, splitHeads } from "./sequences/attention.js";
+export { frequenciesOf } from "./sequences/rotary-scalings.js";

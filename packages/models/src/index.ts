@@ -1,12 +1,15 @@
 export { loadAdapter } from "./adapters/load.js";
 export { saveAdapter } from "./adapters/save.js";
-export type { Architecture, BaseModel, BuildContext, Head } from "./definition/architecture.js";
+export type { Architecture, BaseModel, BuildContext, Cache, Head, Purpose } from "./definition/architecture.js";
 export type { Config } from "./definition/config.js";
 export type { PretrainedInputs } from "./definition/inputs.js";
 export type { PretrainedModel } from "./definition/model.js";
 export type { Task } from "./definition/tasks.js";
+export type { GenerateOptions } from "./generation/generate.js";
+export type { SamplingOptions } from "./generation/sampling.js";
 export type { DownloadOptions } from "./hub/options.js";
 export { type LoadPretrainedOptions, loadPretrained } from "./load.js";
 export { registerArchitecture } from "./registry.js";
 export { type SavePretrainedOptions, savePretrained } from "./save.js";
+export type { ChatOptions, Message } from "./tokenizer/chat.js";
 export { type EncodeOptions, loadTokenizer, type Tokenizer } from "./tokenizer/tokenizer.js";

@@ -60,6 +60,10 @@ export function registerArchitecture<Base extends BaseModel>(
   architectures.set(modelType, row as unknown as Architecture);
 }
 
+export function isBuiltIn(modelType: unknown): boolean {
+  return Object.hasOwn(BUILT_IN, String(modelType));
+}
+
 export function isKnownType(modelType: unknown): boolean {
   return architectures.has(modelType as string);
 }

@@ -13,12 +13,15 @@ import {
 import { isAtOrUnder, stateOf, tensorsByAnyPath, whileMerged } from "@nodegrad/layers/internal";
 import type { Tensor } from "@nodegrad/tensor";
 import { writeSafetensors } from "@nodegrad/tensor/internal";
-import { baseOf, definitionOf, PretrainedModel } from "./definition/model.js";
-import { TASKS } from "./definition/tasks.js";
+import { baseOf, definitionOf } from "./definition/definition.js";
+import { PretrainedModel } from "./definition/model.js";
+import { BASE, TASKS } from "./definition/tasks.js";
 import { COMPANIONS } from "./files/fetch.js";
 import { withFloats } from "./files/floats.js";
-import { CONFIG, OLDER_TOKENIZER_FILES, WEIGHTS } from "./files/names.js";
+import { ADAPTER_CONFIG, CONFIG, OLDER_TOKENIZER_FILES, WEIGHTS } from "./files/names.js";
 import { storedName } from "./files/paths.js";
+import { moduleFilesIn, SENTENCE_FILES } from "./files/sentence.js";
+import { isBuiltIn } from "./registry.js";
 
 export interface SavePretrainedOptions {
   /** Allows replacing the folder that the model was loaded from. Default false. */
@@ -33,7 +36,10 @@ function checkpointOf(model: PretrainedModel): { fields: Record<string, unknown>
   const tensors = new Map(Array.from(state, ([path, tensor]) => [storedName(path), tensor]));
   const { torch_dtype: older, auto_map: _, ...stated } = config.stated;
   const [{ dtype }] = model.parameters().values();
-  const className = architecture.className?.(task, base) ?? architecture.name + TASKS[task].endings[0];
+  // A type that was registered under another's name has classes of its own.
+  const family = /^(\w+?)(For[A-Z]\w+|Model)$/.exec(String([config.get("architectures")].flat()[0]))?.[1];
+  const name = isBuiltIn(config.get("model_type")) ? architecture.name : (family ?? architecture.name);
+  const className = architecture.className?.(task, base) ?? name + TASKS[task].endings[0];
   const fields: Record<string, unknown> = {
     ...stated,
     architectures: [className],
@@ -70,11 +76,16 @@ export async function savePretrained(
     const problem = `the model was loaded from ${target}. Choose another folder, or replace it with { overwriteSource: true }.`;
     throw new NodegradError("INVALID_ARGUMENT", WHERE, problem);
   }
+  if (existsSync(join(target, ADAPTER_CONFIG))) {
+    const problem = `${target} holds an adapter, which transformers would add to these weights. Choose another folder.`;
+    throw new NodegradError("INVALID_ARGUMENT", WHERE, problem);
+  }
   const { fields, tensors } = whileMerged(model, () => checkpointOf(model));
   await writeSafetensors(WHERE, join(target, WEIGHTS), tensors, { metadata: { format: "pt" } });
   const config = withFloats(fields, definitionOf(model).floatFields);
   await writeAtomically(WHERE, join(target, CONFIG), [Buffer.from(`${config}\n`)]);
-  for (const name of isSource ? [] : [...COMPANIONS, ...OLDER_TOKENIZER_FILES])
+  const ofSentences = model.task === BASE ? [...SENTENCE_FILES, ...(await moduleFilesIn(source))] : [];
+  for (const name of isSource ? [] : [...COMPANIONS, ...OLDER_TOKENIZER_FILES, ...ofSentences])
     if (existsSync(join(source, name)))
       await writeAtomically(WHERE, join(target, name), [await readFile(join(source, name))]);
 }

@@ -34,7 +34,7 @@ export function roomLeft(read: Read, buffered: number): number {
   return Math.min(...rooms.filter((room) => !Number.isNaN(room)));
 }
 
-function room(): number {
+export function room(): number {
   return Math.max(roomLeft(readText, process.memoryUsage().arrayBuffers) - SPARE_BYTES, 0);
 }
 

@@ -1,7 +1,7 @@
 export type { Kernels } from "@nodegrad/kernels";
 export { DeviceMemory } from "./device-memory.js";
 export { API_VERSION, FUNCTION_TABLE } from "./function-table.js";
-export { allocateBytes, requireMemory, roomLeft } from "./host-memory.js";
+export { allocateBytes, requireMemory, room, roomLeft } from "./host-memory.js";
 export { allKernels, defaultKernels } from "./kernels.js";
 export { probeOutputs } from "./probe.js";
 export { type ListedRun, RunList } from "./run-list.js";

@@ -2,12 +2,15 @@ export type { ClassificationMetrics, ClassPrediction } from "./goals/classificat
 export type { RegressionMetrics, ValuePrediction } from "./goals/regression.js";
 export type { EmbeddingPrediction, RetrievalMetrics } from "./goals/retrieval.js";
 export type { Inspection } from "./inspect.js";
-export { inspectModel, loadPredictor } from "./lazy.js";
+export type { ExportOptions } from "./language/export.js";
+export type { GeneratorOptions, Prompt, Reply, ReplyOptions, TextGenerator } from "./language/generator.js";
+export { exportRun, inspectModel, loadGenerator, loadPredictor } from "./lazy.js";
 export type { PredictOptions } from "./prediction.js";
 export type { Predictor, PredictorInput, PredictorOptions } from "./predictor.js";
 export type { EmbeddingsOptions } from "./recipes/embeddings/options.js";
 export type { ImagesOptions } from "./recipes/images/options.js";
-export { trainEmbeddings, trainImages, trainTable, trainText } from "./recipes/recipes.js";
+export type { LanguageMetrics, LanguageOptions, LanguageResult } from "./recipes/language/options.js";
+export { trainEmbeddings, trainImages, trainLanguage, trainTable, trainText } from "./recipes/recipes.js";
 export type { TableOptions, TableResult } from "./recipes/table/options.js";
 export type { TextOptions } from "./recipes/text/options.js";
 export type { Prediction, RunMetrics, RunResult } from "./results.js";

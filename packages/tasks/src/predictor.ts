@@ -3,6 +3,7 @@ import { loadOnnx } from "@nodegrad/onnx";
 import type { DeviceLike } from "@nodegrad/tensor";
 import { deviceOrDefault } from "@nodegrad/tensor/internal";
 import type { OpenedRun, PredictOptions } from "./prediction.js";
+import type { Recipe } from "./recipes/recipe.js";
 import { isRecipe, RECIPES } from "./recipes/recipes.js";
 import type { Prediction } from "./results.js";
 import { FinishedRun } from "./run/folder.js";
@@ -41,8 +42,15 @@ async function openFinished(run: FinishedRun, options: PredictorOptions): Promis
     const problem = `it is a run of the recipe "${run.recipe}", which this release lacks. Update nodegrad.`;
     throw new NodegradError("UNSUPPORTED", run.folder, problem);
   }
+  const { prediction }: Recipe = RECIPES[run.recipe];
+  if (!prediction)
+    throw new NodegradError(
+      "UNSUPPORTED",
+      run.folder,
+      "it is a language model. Use `nodegrad generate`, or loadGenerator.",
+    );
   const model = (await loadOnnx(run.modelPath)).to(deviceOrDefault(WHERE, options.device));
-  return (await RECIPES[run.recipe].prediction()).open(run, model);
+  return (await prediction()).open(run, model);
 }
 
 export async function load(folder: string | URL, options: PredictorOptions): Promise<Predictor> {

@@ -15,6 +15,15 @@ import { asOneGraph } from "./tracing/recording.js";
 import { activeTrace } from "./tracing/trace.js";
 import { copyOf, onHost } from "./transfer.js";
 
+/** A packed tensor that is given its own values, as by a checkpoint, stays packed. */
+function overwrite(target: View, source: View): void {
+  const { packed } = target.storage;
+  if (packed && packed === source.storage.packed && target.firstRow === source.firstRow) return;
+  const bytesOf = (view: View): Uint8Array => onHost("assign", view).memory("assign").bytes;
+  const bytes = bytesOf(source);
+  if (!packed || Buffer.compare(bytes, bytesOf(target)) !== 0) target.memory("assign").bytes.set(bytes);
+}
+
 export function assign(target: View, source: View | number): void {
   const { shape, dtype, device, quantization } = target;
   const trace = activeTrace();
@@ -43,6 +52,6 @@ export function assign(target: View, source: View | number): void {
   } else if (gpuBuffer) {
     gpuBuffer.takeFrom(copyOf("assign", from, device, false).storage.gpuBuffer as GpuBuffer);
   } else {
-    target.memory("assign").bytes.set(onHost("assign", from).memory("assign").bytes);
+    overwrite(target, from);
   }
 }

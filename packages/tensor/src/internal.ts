@@ -6,6 +6,7 @@ export { kernelTimes } from "./execution/kernel-times.js";
 export { either, turnIfDue, type Work, workLater, workNow } from "./execution/work.js";
 export { residencyOf } from "./gpu/residency.js";
 export { watchParameters } from "./grad.js";
+export { canPack, partTypes, quantizeInto } from "./packed.js";
 export {
   asParameter,
   deviceOf,
@@ -24,7 +25,7 @@ export { RandomGenerator, randomCounter, withSeed } from "./random-stream.js";
 export { type Entry, readHeader } from "./safetensors/header.js";
 export { encodeSafetensors, writeSafetensors } from "./safetensors/save.js";
 export { openSource, type Source } from "./safetensors/source.js";
-export type { View } from "./storage.js";
+export { allocate, blank, type View } from "./storage.js";
 export { viewOf, wrap } from "./tensor.js";
 export { evaluateNow } from "./tracing/evaluate.js";
 export { runOnnx, traceToOnnx } from "./tracing/export.js";

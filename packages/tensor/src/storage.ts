@@ -17,6 +17,7 @@ import { Memory, type PendingRun } from "@nodegrad/runtime";
 import { allocateBytes } from "@nodegrad/runtime/internal";
 import { goneError } from "./execution/exposure.js";
 import { GpuBuffer } from "./gpu/gpu-buffer.js";
+import { BLANK, type Packed, widenInto } from "./packed.js";
 
 let nextId = 0;
 let currentMaker = 0;
@@ -56,6 +57,8 @@ export class Storage implements TensorType {
   array: TypedArray | undefined;
   /** On a GPU. */
   gpuBuffer: GpuBuffer | undefined;
+  /** On the CPU, in fewer bits. Graphs read it so, and the first write, gradient or live array unpacks it. */
+  packed: Packed<View> | undefined;
 
   /** Without contents it is the result of an op under a trace, and only a node of that trace's graph. */
   constructor({ shape, dtype }: TensorType, device: Device, contents?: TypedArray | GpuBuffer) {
@@ -67,7 +70,18 @@ export class Storage implements TensorType {
   }
 
   get isTraced(): boolean {
-    return this.array === undefined && this.gpuBuffer === undefined;
+    return this.array === undefined && this.gpuBuffer === undefined && this.packed === undefined;
+  }
+
+  /** For a storage whose array nobody holds. */
+  pack(packed: Packed<View>): this {
+    [this.packed, this.array] = [packed, undefined];
+    return this;
+  }
+
+  unpack(where: string): void {
+    if (this.packed)
+      [this.array, this.packed] = [widenedRows(where, new View(this), this.packed).storage.array, undefined];
   }
 
   /** Takes the device and contents of a storage that nobody will use again. */
@@ -76,6 +90,7 @@ export class Storage implements TensorType {
     this.disown();
     this.gpuBuffer?.release();
     [this.device, this.array, this.gpuBuffer] = [other.device, other.array, undefined];
+    this.packed = other.packed;
     if (other.gpuBuffer) this.#own(other.gpuBuffer);
   }
 
@@ -144,6 +159,7 @@ export class View implements TensorType {
   /** The live elements. `where` names the caller in an error. */
   array(where: string): TypedArray {
     if (writer) waitForWriter();
+    if (this.storage.packed) this.storage.unpack(where);
     const all = this.storage.array;
     if (all === undefined) throw this.isTraced ? escapedError(where) : remoteError(where, this.device);
     if (all.length === 0 && countOf(this.storage.shape) > 0) throw goneError(where);
@@ -168,6 +184,20 @@ export function allocate(where: string, type: TensorType): View {
   checkSize(where, type);
   const array = new DTYPES[type.dtype].array(allocateBytes(where, byteLengthOf(type)));
   return new View(new Storage(type, cpuDevice(), array));
+}
+
+/** Float32 zeros on the CPU that take no memory until they are used. */
+export function blank(shape: Shape): View {
+  const type = { shape, dtype: "float32" } as const;
+  checkSize("empty", type);
+  return new View(new Storage(type, cpuDevice()).pack(BLANK));
+}
+
+/** A view's floats, in fresh storage. */
+export function widenedRows(where: string, view: View, { packing, parts }: Packed<View>): View {
+  const [copy, arrays] = [allocate(where, view), parts.map((part) => part.array(where) as Uint8Array)];
+  if (parts.length > 0) widenInto(copy.array(where) as Float32Array, view.byteOffset / 4, packing, arrays);
+  return copy;
 }
 
 export function escapedError(where: string): NodegradError {

@@ -96,8 +96,8 @@ export class Tensor {
 
   /** Whether it has storage: not while it is a node of a trace, nor after its buffer went to another thread. */
   get initialized(): boolean {
-    const { array, gpuBuffer, shape } = this.#view.storage;
-    return gpuBuffer !== undefined || (array !== undefined && (array.length > 0 || countOf(shape) === 0));
+    const { array, gpuBuffer, packed, shape } = this.#view.storage;
+    return (gpuBuffer ?? packed) !== undefined || (array !== undefined && (array.length > 0 || countOf(shape) === 0));
   }
 
   /** The number of elements. */

@@ -3,11 +3,13 @@ import { byteLengthOf, countOf, ops, selectOp, type TensorType } from "@nodegrad
 import { runEagerly } from "./execution/eager.js";
 import { GpuBuffer } from "./gpu/gpu-buffer.js";
 import { residencyOf } from "./gpu/residency.js";
-import { allocate, Storage, View } from "./storage.js";
+import { allocate, Storage, View, widenedRows } from "./storage.js";
 
 /** The same bits in fresh storage. Unless it is blocking, an upload waits until a kernel needs it. */
 export function copyOf(where: string, view: View, device: Device, blocking: boolean): View {
-  const { gpuBuffer } = view.storage;
+  const { gpuBuffer, packed } = view.storage;
+  if (packed && view.isWhole && device.kind === "cpu") return new View(new Storage(view, device).pack(packed));
+  if (packed) return handOver(widenedRows(where, view, packed), device, blocking);
   if (gpuBuffer && !gpuBuffer.waiting && device === view.device)
     return copyOnDevice(view, gpuBuffer).quantizedAs(view.quantization);
   const copy = allocate(where, view);
@@ -30,9 +32,9 @@ export function handOver(fresh: View, device: Device, blocking: boolean): View {
   return new View(new Storage(fresh, device, gpuBuffer));
 }
 
-/** For reading: the view itself if it is on the CPU, and otherwise a copy there. */
+/** For reading: the view itself if its floats are on the CPU, and otherwise a copy there. */
 export function onHost(where: string, view: View): View {
-  return view.storage.gpuBuffer ? copyOf(where, view, cpuDevice(), true) : view;
+  return view.storage.gpuBuffer || view.storage.packed ? copyOf(where, view, cpuDevice(), true) : view;
 }
 
 /** A session reads whole buffers of a GPU, since a WebGPU buffer has no address to add an offset to. */

@@ -51,7 +51,7 @@ export { conv, convTranspose } from "./images/conv.js";
 export { adaptiveAvgPool, adaptiveMaxPool, avgPool, maxPool } from "./images/pool.js";
 export { resize } from "./images/resize.js";
 export { countedMean } from "./losses/counted-mean.js";
-export { crossEntropy } from "./losses/cross-entropy.js";
+export { crossEntropy, linearCrossEntropy } from "./losses/cross-entropy.js";
 export { binaryCrossEntropyWithLogits, huberLoss, l1Loss, mseLoss } from "./losses/pointwise.js";
 export { contrastiveLoss, cosineSimilarity, normalize } from "./losses/similarity.js";
 export { arange } from "./movement/arange.js";
@@ -75,6 +75,7 @@ export { embedding, gather, indexAdd, indexSelect, scatterAdd } from "./movement
 export { broadcastTo, flatten, full, permute, reshape, transpose } from "./movement/reshape.js";
 export { concat, narrow } from "./movement/slice.js";
 export { attention } from "./networks/attention.js";
+export { cachedAttention } from "./networks/cached-attention.js";
 export { dropout } from "./networks/dropout.js";
 export { batchNorm, foldedBatchNorm, groupNorm, layerNorm, rmsNorm } from "./networks/normalization.js";
 export { sinusoidalPositions } from "./networks/positions.js";

@@ -22,6 +22,9 @@ static void (*const KERNELS[])(Call *) = {
     scatter_rows,
     recurrence,
     recurrence_backward,
+    linear_cross_entropy,
+    linear_cross_entropy_weight_gradient,
+    cached_attention,
 };
 
 const char *run_kernel(Size kernel, Call *call) {

@@ -7,7 +7,7 @@
 #include <stddef.h>
 
 /** ONNX's numbers for them. */
-typedef enum { FLOAT32 = 1, INT32 = 6, INT64 = 7, BOOL = 9 } Type;
+typedef enum { FLOAT32 = 1, UINT8 = 2, INT8 = 3, INT32 = 6, INT64 = 7, BOOL = 9, BFLOAT16_BITS = 16 } Type;
 
 typedef struct {
   void *data;
@@ -15,6 +15,7 @@ typedef struct {
   Type type;
 } Tensor;
 
+/** Of the types that are read as views. */
 INLINE Size bytes_in(Type type) {
   return type == BOOL ? 1 : type == INT64 ? 8 : 4;
 }

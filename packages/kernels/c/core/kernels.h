@@ -21,3 +21,6 @@ void cross_entropy_backward(Call *call);
 void scatter_rows(Call *call);
 void recurrence(Call *call);
 void recurrence_backward(Call *call);
+void linear_cross_entropy(Call *call);
+void linear_cross_entropy_weight_gradient(Call *call);
+void cached_attention(Call *call);

@@ -66,6 +66,30 @@ INLINE void store(float *to, Floats x) {
   *(UnalignedFloats *)to = x;
 }
 
+/** LANES bfloat16s. */
+INLINE Floats load_halves(const void *from) {
+#if defined(__AVX512F__)
+  return (Floats)_mm512_slli_epi32(_mm512_cvtepu16_epi32(_mm256_loadu_si256(from)), 16);
+#elif defined(__AVX2__)
+  return (Floats)_mm256_slli_epi32(_mm256_cvtepu16_epi32(_mm_loadu_si128(from)), 16);
+#else
+  return (Floats)vshll_n_u16(vld1_u16(from), 16);
+#endif
+}
+
+/** LANES signed bytes. */
+INLINE Ints load_bytes(const void *from) {
+#if defined(__AVX512F__)
+  return (Ints)_mm512_cvtepi8_epi32(_mm_loadu_si128(from));
+#elif defined(__AVX2__)
+  return (Ints)_mm256_cvtepi8_epi32(_mm_loadl_epi64(from));
+#else
+  uint32_t four;
+  memcpy(&four, from, sizeof four);
+  return (Ints)vmovl_s16(vget_low_s16(vmovl_s8(vreinterpret_s8_u32(vdup_n_u32(four)))));
+#endif
+}
+
 INLINE Ints lane_numbers(void) {
   static const int32_t NUMBERS[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
   return (Ints)load((const float *)NUMBERS);

@@ -170,7 +170,11 @@ static void pack_block(const Job *job, Tables *tables, const float *b, Size step
                        float *packed) {
   list_offsets(&job->of.a.columns, step, depth, tables->a_steps);
   list_offsets(&job->of.b.rows, step, depth, tables->b_steps);
-  pack_panels(packed, job->panel, job->block_depth, b, tables->b_steps, depth, tables->b_columns, width);
+  if (job->of.packed_b)
+    pack_widened(packed, job->panel, job->block_depth, job->of.packed_b, tables->b_steps, depth, tables->b_columns,
+                 width);
+  else
+    pack_panels(packed, job->panel, job->block_depth, b, tables->b_steps, depth, tables->b_columns, width);
   for (Size first = 0; first < width && job->of.in_bfloat16; first += job->panel)
     pair_halves(packed + first * job->block_depth, packed + first * job->block_depth, depth, job->panel);
 }
@@ -344,7 +348,7 @@ bool contract(Call *call, const Contraction *of) {
   bool is_small = job.height <= SHORT && job.width <= SHORT;
   job.packs_a = is_run(&of->a.rows) && !is_run(&of->a.columns) && ((job.width > PANEL && !is_small) || of->in_bfloat16);
   job.streams_b = job.height <= STREAMED_HEIGHT && job.width > SHORT && job.depth > SHORT && !job.packs_a &&
-                  !of->in_bfloat16 && is_run(&of->b.columns) && of->b.rows.rank == 1 &&
+                  !of->packed_b && !of->in_bfloat16 && is_run(&of->b.columns) && of->b.rows.rank == 1 &&
                   of->b.rows.strides[0] >= job.width;
   choose_blocks(&job, threads_for(call, cycles));
   Size tasks = job.parts * job.stack * divide_up(job.width, job.block_width) * tasks_down(&job);

@@ -2,6 +2,7 @@
 #pragma once
 #include "../core/ahead.h"
 #include "../core/call.h"
+#include "packed.h"
 #include "tile.h"
 
 /** So many rows of a are listed, packed and finished at a time. */
@@ -35,6 +36,8 @@ typedef struct {
   bool in_bfloat16;
   /** Or NULL. */
   const Follower *follower;
+  /** If b is this matrix or its transpose, and has no floats of its own. */
+  const Weight *packed_b;
 } Contraction;
 
 /** It gives false if the follower has yet to run, since the result was summed in parts or transposed. */
@@ -42,6 +45,10 @@ bool contract(Call *call, const Contraction *contraction);
 
 /** c = Σ parts + bias, for parts [part_count, stack, rows, columns]. */
 void finish_parts(Call *call, const Matrices *c, float *parts, Size part_count, const float *bias);
+
+INLINE Matrices transposed(Matrices of) {
+  return (Matrices){of.data, of.stack, of.columns, of.rows};
+}
 
 INLINE Axes one_axis(Size size, Size stride) {
   return (Axes){1, {size}, {stride}};

@@ -1,4 +1,5 @@
 // Views [..., rows, depth] times [..., depth, columns], plus perhaps a bias [columns], and an epilogue.
+// In the place of the second view there may be a packed weight, or its transpose.
 #include "../core/kernels.h"
 #include "../core/processor.h"
 #include "epilogue.h"
@@ -7,10 +8,6 @@
 static Matrices matrices_of(float *data, const Axes *axes) {
   int stack = axes->rank - 2;
   return (Matrices){data, some_axes(axes, 0, stack), some_axes(axes, stack, 1), some_axes(axes, stack + 1, 1)};
-}
-
-static Matrices transposed(Matrices of) {
-  return (Matrices){of.data, of.stack, of.columns, of.rows};
 }
 
 /** Rough cycles for a b: its multiply-adds in whole vectors, and the copies of its operands. */
@@ -51,8 +48,19 @@ void product(Call *call) {
   require(call, !job.in_bfloat16 || can_multiply_pairs(), "the processor has no bfloat16 instructions");
   float *data = take_view(call, take_tensor(call), FLOAT32, &a);
   job.a = matrices_of(data, &a);
-  data = take_view(call, take_tensor(call), FLOAT32, &b);
-  job.b = matrices_of(data, &b);
+  Weight weight;
+  bool is_linear = false;
+  if (take_flag(call)) {
+    is_linear = take_flag(call);
+    weight = take_weight(call, b.sizes[last - !is_linear], b.sizes[last - is_linear]);
+    require(call, c.rank == 2 && weight.packing != NOT_PACKED, "a packed weight needs a product of two matrices");
+    job.packed_b = &weight;
+    job.b = (Matrices){(float *)weight.data, {0}, one_axis(weight.rows, weight.columns), one_axis(weight.columns, 1)};
+    if (is_linear) job.b = transposed(job.b);
+  } else {
+    data = take_view(call, take_tensor(call), FLOAT32, &b);
+    job.b = matrices_of(data, &b);
+  }
   job.bias = take_optional(call, FLOAT32, count_of(&job.a.stack) * c.sizes[last]);
   Epilogue epilogue;
   Follower follower;
@@ -64,11 +72,15 @@ void product(Call *call) {
     job.c = matrices_of(take_output(call, FLOAT32, count_of(&c)), &c);
   }
   // (bᵀ aᵀ)ᵀ reads a layer's weights where they lie, which pays for a small batch.
-  Contraction turned = {transposed(job.b), transposed(job.a), transposed(job.c), job.bias, job.in_bfloat16, NULL};
+  Contraction turned = {transposed(job.b), transposed(job.a), transposed(job.c), job.bias, job.in_bfloat16, NULL, NULL};
   Size result = c.sizes[last - 1] * c.sizes[last];
-  bool turns =
-      c.sizes[last] > 1 && c.sizes[last - 1] > 1 && cost_of(&turned.a, &turned.b) + result < cost_of(&job.a, &job.b);
-  bool has_followed = contract(call, turns ? &turned : &job);
+  bool turns = !job.packed_b && c.sizes[last] > 1 && c.sizes[last - 1] > 1 &&
+               cost_of(&turned.a, &turned.b) + result < cost_of(&job.a, &job.b);
+  bool has_followed = false;
+  if (is_linear && c.sizes[0] <= FEW_ROWS && a.strides[1] == 1)
+    multiply_few(call, job.c.data, job.a.data, a.strides[0], c.sizes[0], &weight, job.bias);
+  else
+    has_followed = contract(call, turns ? &turned : &job);
   if (!job.follower) return;
   Size pieces = divide_up(c.sizes[0], BAND) * divide_up(c.sizes[1], LATE_COLUMNS);
   if (!has_followed) run_tasks(call, follow_late, &job, pieces, result, follower.room_floats);

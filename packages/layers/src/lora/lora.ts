@@ -115,8 +115,8 @@ export function addAdapters(where: string, model: object, chosen: ReadonlyMap<st
   }
   const trained = headPaths(model, "trained");
   for (const [path, tensor] of contentsOf(model).tensors) {
-    const trains = ADAPTER.test(path) || (trained.some((head) => isAtOrUnder(path, head)) && !chosen.has(path));
-    if (!trains) setFrozen(tensor, true);
+    const isOfHead = trained.some((head) => isAtOrUnder(path, head)) && !chosen.has(path);
+    if (!ADAPTER.test(path)) setFrozen(tensor, !isOfHead);
   }
 }
 

@@ -30,6 +30,11 @@ export interface AttentionOptions extends AttentionMasks {
   readonly dropout?: number;
 }
 
+/** Takes the place of `scaledDotProductAttention`, to keep keys and values from one call to the next. */
+export interface AttentionCache {
+  readonly attend: (query: Tensor, key: Tensor, value: Tensor, options: AttentionOptions) => Tensor;
+}
+
 /**
  * softmax(scale Q Kᵀ + masks) V, for a query [..., queries, features], a key [..., keys, features] and a value
  * [..., keys, any]. The leading axes, usually batch and heads, broadcast. From four axes on, the key and the value may

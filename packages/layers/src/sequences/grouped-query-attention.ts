@@ -6,7 +6,7 @@ import { finiteNumber, fraction } from "../arguments.js";
 import { Linear } from "../basic/linear.js";
 import { Module } from "../module/module.js";
 import { checkLayers, type Layer } from "../module/sequential.js";
-import { type AttentionMasks, attend, joinHeads, MASK_NAMES, splitHeads } from "./attention.js";
+import { type AttentionCache, type AttentionMasks, attend, joinHeads, MASK_NAMES, splitHeads } from "./attention.js";
 import { checkUnambiguous } from "./multihead-attention.js";
 import { RotaryEmbedding } from "./rotary.js";
 
@@ -35,6 +35,7 @@ export interface GroupedQueryAttentionOptions {
 export interface GroupedQueryAttentionInputs extends AttentionMasks {
   /** For the rotary embedding. */
   readonly positions?: Tensor;
+  readonly cache?: AttentionCache;
 }
 
 const WHERE = "GroupedQueryAttention";
@@ -85,11 +86,11 @@ export class GroupedQueryAttention extends Module {
   }
 
   forward(x: Tensor, inputs: GroupedQueryAttentionInputs = {}): Tensor {
-    checkOptions(WHERE, inputs, ["positions", ...MASK_NAMES]);
+    checkOptions(WHERE, inputs, ["positions", "cache", ...MASK_NAMES]);
     const [{ shape }, { features, headSize, scale }] = [viewOf(x, WHERE), this];
     if (shape.length !== 3 || shape[2] !== features)
       throw shapeMismatch(WHERE, `the input is ${formatShape(shape)}, but must be [batch, positions, ${features}].`);
-    const { positions, causal = this.causal, window = this.window, ...masks } = inputs;
+    const { positions, cache, causal = this.causal, window = this.window, ...masks } = inputs;
     checkUnambiguous(WHERE, masks);
     const turned = (heads: Tensor): Tensor => this.rotary?.forward(heads, positions) ?? heads;
     return asOneGraph(WHERE, () => {
@@ -97,8 +98,9 @@ export class GroupedQueryAttention extends Module {
       const key = turned(splitHeads(this.k_proj.forward(x), headSize, this.k_norm));
       const value = splitHeads(this.v_proj.forward(x), headSize);
       const dropout = this.training ? this.dropout : 0;
+      const options = { ...masks, causal, window, scale, dropout };
       return this.o_proj.forward(
-        joinHeads(attend(WHERE, query, key, value, { ...masks, causal, window, scale, dropout })),
+        joinHeads(cache?.attend(query, key, value, options) ?? attend(WHERE, query, key, value, options)),
       );
     });
   }

@@ -1,7 +1,7 @@
 import { checkOptions, invalidArgument, wholeNumber } from "@nodegrad/base/internal";
-import { formatShape, shapeMismatch } from "@nodegrad/graph/internal";
-import { arange, concat, type Tensor, tensor, where } from "@nodegrad/tensor";
-import { asOneGraph, viewOf } from "@nodegrad/tensor/internal";
+import { constant, formatShape, shapeMismatch } from "@nodegrad/graph/internal";
+import { arange, concat, type Tensor, where } from "@nodegrad/tensor";
+import { asOneGraph, compose, viewOf } from "@nodegrad/tensor/internal";
 import { positiveNumber } from "../arguments.js";
 import { Module } from "../module/module.js";
 import { checkScaling, frequenciesOf, magnitudeOf, type RotaryScaling } from "./rotary-scalings.js";
@@ -57,7 +57,11 @@ export class RotaryEmbedding extends Module {
   /** Two scalings depend on the last position. */
   private frequencies(places: Tensor): Tensor {
     const { features, base, scaling } = this;
-    const vector = (values: readonly number[]): Tensor => tensor(values, { device: places.device });
+    // As constants they are equal in every layer, so the waves are computed once.
+    const vector = (values: readonly number[]): Tensor =>
+      compose(WHERE, [], values, () => constant(values, { shape: [values.length], dtype: "float32" }), {
+        device: places.device,
+      });
     const usual = vector(frequenciesOf(features, base, scaling));
     if (scaling?.type === "longrope") {
       const long = frequenciesOf(features, base, { ...scaling, shortFactors: scaling.longFactors });

@@ -1,7 +1,8 @@
 // How PEFT names and lays out an adapter.
 import { Module } from "@nodegrad/layers";
 import { type Adapter, adapterOf, loraPaths } from "@nodegrad/layers/internal";
-import { definitionOf, PretrainedModel } from "../definition/model.js";
+import { definitionOf } from "../definition/definition.js";
+import { PretrainedModel } from "../definition/model.js";
 import { fieldAt, layerPathOf } from "../files/paths.js";
 
 export const PREFIX = "base_model.model.";
@@ -33,4 +34,8 @@ export function adaptersIn(model: Module): Map<string, Adapter> {
 export function renamed(model: Module, path: string): string {
   const { renamings = [] } = model instanceof PretrainedModel ? definitionOf(model).architecture : {};
   return renamings.reduce((name, [stored, inMemory]) => name.replace(stored, inMemory), path);
+}
+
+export function isReshaped(model: Module, path: string): boolean {
+  return model instanceof PretrainedModel && (definitionOf(model).architecture.reshaped?.test(path) ?? false);
 }

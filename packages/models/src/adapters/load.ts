@@ -18,7 +18,7 @@ import { ADAPTER_CONFIG, ADAPTER_WEIGHTS, objectIn } from "../files/names.js";
 import { fieldAt, layerPathOf, listed, pathsByTensor, storedName } from "../files/paths.js";
 import { withRepository } from "../hub/open.js";
 import { type DownloadOptions, listenerFor } from "../hub/options.js";
-import { adaptableLayers, adaptersIn, PREFIX, renamed } from "./format.js";
+import { adaptableLayers, adaptersIn, isReshaped, PREFIX, renamed } from "./format.js";
 
 const WHERE = "loadAdapter";
 const MATRIX = /^(.*)\.lora_(?:embedding_([AB])|([AB])\.weight)$/;
@@ -122,9 +122,10 @@ export async function loadAdapter<M extends Module>(
   const [matrices, whole, problems] = [new Map<string, Tensor[]>(), new Map<string, Tensor>(), [] as string[]];
   const chosen = new Map<string, LoraSettings>();
   for (const [key, tensor] of tensors) {
+    if (key.includes(".original_module.")) continue;
     const name = key.startsWith(PREFIX) ? key.slice(PREFIX.length) : key;
     const [, layer, ofTable, side = ofTable] = MATRIX.exec(name) ?? [];
-    const path = layer ? layerPaths.get(layer) : tensorPaths.get(name.replace(".base_layer.", "."));
+    const path = layer ? layerPaths.get(layer) : tensorPaths.get(name.replace(/\.(base_layer|modules_to_save)\./, "."));
     if (path === undefined) problems.push(`"${key}" is not in the model`);
     else if (layer) {
       matrices.set(path, Object.assign(matrices.get(path) ?? [], { [side === "A" ? 0 : 1]: tensor }));
@@ -137,6 +138,10 @@ export async function loadAdapter<M extends Module>(
   }
   for (const [path, pair] of matrices) {
     const layer = layers.get(path) as Module & { weight: Tensor; [LORA](): LoraHost };
+    if (isReshaped(model, `${path}.weight`)) {
+      const problem = `transformers holds "${path}" in another form, so this adapter would not do the same here.`;
+      throw new NodegradError("UNSUPPORTED", WHERE, problem);
+    }
     if (!fitsWeight(pair, layer.weight, isInputsFirst(layer[LORA]().layouts?.weight)))
       problems.push(`the matrices for "${path}" do not fit its weight`);
   }
@@ -146,6 +151,7 @@ export async function loadAdapter<M extends Module>(
   }
 
   dropAdapters(WHERE, model);
+  for (const undo of undoings.get(model)?.reverse() ?? []) undo();
   addAdapters(WHERE, model, chosen);
   for (const [path, adapter] of adaptersIn(model))
     for (const [at, target] of [adapter.loraA, adapter.loraB].entries())
@@ -154,9 +160,13 @@ export async function loadAdapter<M extends Module>(
   return model;
 }
 
+/** For each model, what brings back the tensors that its adapter has overwritten. */
+const undoings = new WeakMap<Module, (() => unknown)[]>();
+
 /** A layer that is saved whole has values of its own, so a tie ends where its two sides no longer agree. */
 function overwrite(model: Module, whole: ReadonlyMap<string, Tensor>, hasAdapter: (path: string) => boolean): void {
-  const changed = new Set<string>();
+  const [changed, undos] = [new Set<string>(), [] as (() => unknown)[]];
+  undoings.set(model, undos);
   for (const [target, paths] of pathsByTensor(model)) {
     const values = paths.map((path) => whole.get(path)?.cast(target.dtype).copyTo(target.device));
     const kept = values[0] ?? target;
@@ -164,10 +174,16 @@ function overwrite(model: Module, whole: ReadonlyMap<string, Tensor>, hasAdapter
       const [layer, field] = fieldAt(model, path) ?? [];
       const value = values[at] ?? (hasAdapter(path) ? kept : target);
       const isApart = at > 0 && layer && field && value !== kept && value.notEqual(kept).any().item() === 1;
-      if (isApart) layer[field] = parameter(value);
+      if (isApart) {
+        layer[field] = parameter(value);
+        undos.push(() => Object.assign(layer, { [field]: target }));
+      }
       if (values[at] && !hasAdapter(path) && isParameter(target)) changed.add(path);
     }
-    if (values[0]) target.assign(values[0]);
+    if (!values[0]) continue;
+    const original = target.clone();
+    undos.push(() => target.assign(original));
+    target.assign(values[0]);
   }
   const now = tensorsByAnyPath(model);
   for (const path of changed) setFrozen(now.get(path) as Tensor, false);

@@ -1,23 +1,30 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { filePath, invalidArgument, NodegradError, writeJson } from "@nodegrad/base/internal";
 import { Module } from "@nodegrad/layers";
 import { type Adapter, HEADS, isAtOrUnder, loraPaths, stateOf } from "@nodegrad/layers/internal";
 import type { Tensor } from "@nodegrad/tensor";
 import { isFrozen, isParameter, writeSafetensors } from "@nodegrad/tensor/internal";
-import { definitionOf, PretrainedModel } from "../definition/model.js";
+import { definitionOf } from "../definition/definition.js";
+import { PretrainedModel } from "../definition/model.js";
 import { TASKS } from "../definition/tasks.js";
-import { ADAPTER_CONFIG, ADAPTER_WEIGHTS } from "../files/names.js";
+import { ADAPTER_CONFIG, ADAPTER_WEIGHTS, CONFIG } from "../files/names.js";
 import { layerPathOf, pathsByTensor, storedName } from "../files/paths.js";
-import { adaptableLayers, adaptersIn, endingsOf, PREFIX, renamed } from "./format.js";
+import { changedTensors } from "./changes.js";
+import { adaptableLayers, adaptersIn, endingsOf, isReshaped, PREFIX, renamed } from "./format.js";
 
 const WHERE = "saveAdapter";
 
 /** The layers that are saved whole: the head, whatever else is not frozen, and running statistics, which training moves. */
-function wholeLayers(model: Module): string[] {
-  const heads = model instanceof PretrainedModel ? model[HEADS]().trained : [];
+function wholeLayers(model: Module, adapted: readonly string[]): string[] {
+  const [trained, fresh] =
+    model instanceof PretrainedModel ? [model[HEADS]().trained, definitionOf(model).fresh] : [[], []];
+  const heads = trained.filter((head) => fresh.includes(head) || !adapted.includes(head));
   const moves = (tensor: Tensor, path: string): boolean =>
     heads.some((head) => isAtOrUnder(path, head)) ||
-    (isParameter(tensor) ? !isFrozen(tensor) : path.endsWith(".runningMean"));
+    (isParameter(tensor)
+      ? !isFrozen(tensor) && !(path.endsWith(".bias") && adapted.includes(layerPathOf(path)))
+      : path.endsWith(".runningMean"));
   const paths = [...pathsByTensor(model)].flatMap(([tensor, all]) =>
     /\.lora[AB]$/.test(all[0]) || !moves(tensor, all[0]) ? [] : all,
   );
@@ -52,7 +59,8 @@ function configOf(model: Module, adapters: ReadonlyMap<string, Adapter>, whole: 
 }
 
 /**
- * Writes a model's adapters in PEFT's format, with its new head and any other layer that is not frozen.
+ * Writes a model's adapters in PEFT's format, with its new head and whatever else differs from the files that it was
+ * loaded from.
  *
  * @example await saveAdapter("adapter", model.addLora("all-linear"));
  */
@@ -60,9 +68,8 @@ export async function saveAdapter(folder: string | URL, model: Module): Promise<
   const target = filePath(WHERE, folder);
   if (!(model instanceof Module)) throw invalidArgument(WHERE, "the model", "a Module", model);
   const [adapters, layers, all] = [adaptersIn(model), adaptableLayers(model), loraPaths(model, "adapted")];
-  const reshaped = model instanceof PretrainedModel ? definitionOf(model).architecture.reshaped : undefined;
   const foreign = all.find(
-    (path) => reshaped?.test(path) || !path.endsWith(".weight") || !adapters.has(layerPathOf(path)),
+    (path) => isReshaped(model, path) || !path.endsWith(".weight") || !adapters.has(layerPathOf(path)),
   );
   if (foreign !== undefined)
     throw new NodegradError(
@@ -73,8 +80,14 @@ export async function saveAdapter(folder: string | URL, model: Module): Promise<
   if (all.length === 0)
     throw new NodegradError("INVALID_ARGUMENT", WHERE, "the model has no adapters. Call addLora before training.");
 
+  if (existsSync(join(target, CONFIG))) {
+    const problem = `${target} holds a whole model, to which transformers would add this adapter. Choose another folder.`;
+    throw new NodegradError("INVALID_ARGUMENT", WHERE, problem);
+  }
+
   const [tensors, state] = [new Map<string, Tensor>(), stateOf(model)];
-  const put = (path: string, tensor: Tensor): unknown => tensors.set(PREFIX + renamed(model, storedName(path)), tensor);
+  const put = (path: string, tensor: Tensor): unknown =>
+    tensors.set(PREFIX + renamed(model, storedName(path)), tensor.clone());
   for (const [path, adapter] of adapters) {
     const [{ loraA, loraB }, [a, b]] = [adapter, endingsOf(adapter)];
     const kernel =
@@ -82,7 +95,7 @@ export async function saveAdapter(folder: string | URL, model: Module): Promise<
     put(`${path}.${a}`, kernel.length > 0 ? loraA.reshape([-1, ...kernel]) : loraA);
     put(`${path}.${b}`, loraB.reshape([...loraB.shape, ...kernel.slice(1).map(() => 1)]));
   }
-  const whole = wholeLayers(model);
+  const whole = wholeLayers(model, [...adapters.keys()]);
   const clash = [...adapters.keys()].find((path) => whole.some((layer) => isAtOrUnder(path, layer)));
   if (clash !== undefined) {
     const problem = `"${clash}" has an adapter and also trains or is new, which PEFT cannot load. Freeze it, or use savePretrained.`;
@@ -92,6 +105,9 @@ export async function saveAdapter(folder: string | URL, model: Module): Promise<
     for (const path of state.has(paths[0]) ? paths : [])
       if (whole.some((layer) => isAtOrUnder(path, layer))) put(path, tensor);
   const config = configOf(model, adapters, whole);
+  const others = [...state.keys()].filter((path) => !whole.some((layer) => isAtOrUnder(path, layer)));
+  for (const [path, tensor] of await changedTensors(model, others))
+    put(adapters.has(layerPathOf(path)) ? path.replace(/\.\w+$/, ".base_layer$&") : path, tensor);
   await writeSafetensors(WHERE, join(target, ADAPTER_WEIGHTS), tensors, { metadata: { format: "pt" } });
   await writeJson(WHERE, join(target, ADAPTER_CONFIG), config);
 }

@@ -5,7 +5,7 @@ import { ACTIVATIONS, activationIn } from "../blocks/activations.js";
 import { Block, type BlockNames, type BlockSettings, repeated, throughBlocks } from "../blocks/block.js";
 import { firstToken, linearHead, maskedHead, pooled, tanhHead, vocabularyLayer } from "../blocks/heads.js";
 import { absolutePositions, paddingOf, positionsAfter, tokenTable } from "../blocks/tokens.js";
-import type { Architecture, Head, Tensors } from "../definition/architecture.js";
+import type { Architecture, Head, Purpose, Tensors } from "../definition/architecture.js";
 import type { Config, Json } from "../definition/config.js";
 import { TEXT_PORTS, tokenPort } from "../definition/inputs.js";
 import { BASE } from "../definition/tasks.js";
@@ -77,7 +77,7 @@ class Bert extends Module {
     this["pooler.dense"] = hasPooler ? new Linear(width, width) : undefined;
   }
 
-  forward(inputs: Tensors, firstTokenOnly = false): Tensors {
+  forward(inputs: Tensors, { firstTokenOnly }: Purpose = {}): Tensors {
     const { input_ids, attention_mask, token_type_ids } = inputs;
     const table = this["embeddings.position_embeddings"];
     const [{ paddingIndex }, [rows]] = [table.options, table.weight.shape];

@@ -3,7 +3,7 @@ import { activationIn } from "../blocks/activations.js";
 import { Block, type BlockNames, type BlockSettings, repeated, throughBlocks } from "../blocks/block.js";
 import { linearHead, maskedHead, OF_FIRST_TOKEN, vocabularyLayer } from "../blocks/heads.js";
 import { absolutePositions, paddingOf, tokenTable } from "../blocks/tokens.js";
-import type { Architecture, Tensors } from "../definition/architecture.js";
+import type { Architecture, Purpose, Tensors } from "../definition/architecture.js";
 import type { Config } from "../definition/config.js";
 
 const NAMES: BlockNames = {
@@ -43,7 +43,7 @@ class DistilBert extends Module {
     this["transformer.layer"] = repeated(config.depth("n_layers"), () => new Block(NAMES, settings));
   }
 
-  forward(inputs: Tensors, firstTokenOnly = false): Tensors {
+  forward(inputs: Tensors, { firstTokenOnly }: Purpose = {}): Tensors {
     const table = this["embeddings.position_embeddings"];
     const positions = table.forward(absolutePositions(inputs, table.weight.shape[0]));
     const sum = this["embeddings.word_embeddings"].forward(inputs.input_ids).add(positions);

@@ -27,6 +27,8 @@ class GemmaNorm extends Module {
 
 function gemma(config: Config): Decoder {
   config.require({ attn_logit_softcapping: undefined });
+  if (Object.keys(config.within("rope_parameters").stated).some((key) => !key.endsWith("_attention")))
+    throw config.refusal("rope_parameters", "It needs an entry for each type of layer.");
   const norm = (features: number): GemmaNorm => new GemmaNorm(features, config.number("rms_norm_eps"));
   const causal = !config.flag("use_bidirectional_attention");
   return new Decoder(config, {

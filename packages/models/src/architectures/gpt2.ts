@@ -5,7 +5,7 @@ import { activationIn } from "../blocks/activations.js";
 import { Block, type BlockNames, repeated, throughBlocks } from "../blocks/block.js";
 import { lastTokenHead, linearHead, tokenDropout, vocabularyLayer } from "../blocks/heads.js";
 import { checkLength, decoderInputs } from "../blocks/tokens.js";
-import type { Architecture, Tensors } from "../definition/architecture.js";
+import type { Architecture, Purpose, Tensors } from "../definition/architecture.js";
 import type { Config } from "../definition/config.js";
 
 const NAMES: BlockNames = {
@@ -69,13 +69,13 @@ class GPT2 extends Module {
     this.ln_f = norm();
   }
 
-  forward(inputs: Tensors): Tensors {
+  forward(inputs: Tensors, { cache }: Purpose = {}): Tensors {
     const { input_ids, token_type_ids, position_ids } = inputs;
     if (!position_ids) checkLength(input_ids, this.wpe.weight.shape[0]);
     const { positions, ...masks } = decoderInputs(inputs);
     const sum = this.wte.forward(input_ids).add(this.wpe.forward(positions));
     const first = this.dropout.forward(token_type_ids ? sum.add(this.wte.forward(token_type_ids)) : sum);
-    return { last_hidden_state: this.ln_f.forward(throughBlocks(this.h, first, masks)) };
+    return { last_hidden_state: this.ln_f.forward(throughBlocks(this.h, first, { ...masks, cache })) };
   }
 }
 

@@ -58,7 +58,12 @@ export const LLAMA: Architecture<Decoder> = {
   name: "Llama",
   defaults: DEFAULTS,
   base: (config) => {
-    const types = repeated<LayerType>(config.depth("num_hidden_layers"), () => "full_attention");
+    // Llama itself has no window, but Mistral has, and is registered as one.
+    const slides =
+      config.get("model_type") !== "llama" && config.has("sliding_window") && config.flag("use_sliding_window", true);
+    const types = slides
+      ? layerTypesIn(config, () => true)
+      : repeated<LayerType>(config.depth("num_hidden_layers"), () => "full_attention");
     const settings = settingsOf(config, types, { bias: config.flag("attention_bias") });
     return new Decoder(config, { ...settings, hasFeedForwardBias: config.flag("mlp_bias") });
   },

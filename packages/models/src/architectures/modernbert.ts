@@ -25,7 +25,7 @@ function blockOf(config: Config, type: LayerType, isFirst: boolean): Block {
   const heads = config.divisor("num_attention_heads", width);
   const base = config.number(isLocal && config.has("local_rope_theta") ? "local_rope_theta" : "global_rope_theta");
   // A query sees half of local_attention on each side.
-  const reach = config.size("sliding_window", Math.max(config.size("local_attention") >> 1, 1));
+  const reach = config.has("sliding_window") ? config.size("sliding_window") : config.size("local_attention") >> 1;
   const names = {
     attention: { inputs: ["attn.Wqkv"], output: "attn.Wo", norm: isFirst ? undefined : "attn_norm" },
     feedForward: { inputs: ["mlp.Wi"], output: "mlp.Wo", norm: "mlp_norm" },

@@ -5,7 +5,7 @@ import { Block, type BlockInputs, type BlockNames, repeated, throughBlocks } fro
 import { lastWhere, linearHead, tanhHead, vocabularyLayer } from "../blocks/heads.js";
 import { RelativeBias } from "../blocks/relative-bias.js";
 import { paddingOf, shiftedRight } from "../blocks/tokens.js";
-import type { Architecture, Tensors } from "../definition/architecture.js";
+import type { Architecture, Purpose, Tensors } from "../definition/architecture.js";
 import type { Config } from "../definition/config.js";
 import { TEXT_PORTS, tokenPort } from "../definition/inputs.js";
 import { BASE } from "../definition/tasks.js";
@@ -72,7 +72,10 @@ class Stack extends Module {
   }
 
   forward(ids: Tensor, inputs: BlockInputs): Tensor {
-    const shared = { ...inputs, scoreBias: this["block.0.layer.0.SelfAttention.relative_attention_bias"].between(ids) };
+    const shared = {
+      ...inputs,
+      scoreBias: this["block.0.layer.0.SelfAttention.relative_attention_bias"].between(ids, inputs.cache?.offsets),
+    };
     const first = this.dropout.forward(this.embed_tokens.forward(ids));
     return this.dropout.forward(this.final_layer_norm.forward(throughBlocks(this.block, first, shared)));
   }
@@ -94,14 +97,14 @@ class T5 extends Module {
     [this.config, this.target] = [config, target];
   }
 
-  forward(inputs: Tensors): Tensors {
+  forward(inputs: Tensors, { cache }: Purpose = {}): Tensors {
     const memoryIsPadding = paddingOf(inputs.attention_mask);
-    const memory = this.encoder.forward(inputs.input_ids, { keyIsPadding: memoryIsPadding });
+    const memory = inputs.encoder_outputs ?? this.encoder.forward(inputs.input_ids, { keyIsPadding: memoryIsPadding });
     if (!this.decoder) return { last_hidden_state: memory };
     const ids = inputs.decoder_input_ids ?? shiftedRight(inputs[this.target], this.config);
     const keyIsPadding = paddingOf(inputs.decoder_attention_mask);
     return {
-      last_hidden_state: this.decoder.forward(ids, { keyIsPadding, memory, memoryIsPadding }),
+      last_hidden_state: this.decoder.forward(ids, { keyIsPadding, memory, memoryIsPadding, cache }),
       encoder_last_hidden_state: memory,
     };
   }
@@ -142,6 +145,8 @@ export const T_5: Architecture<T5> = {
   inputs: (_, { decoder }, task) =>
     decoder && task !== "text-classification" ? [...TEXT_PORTS, tokenPort("decoder_input_ids")] : TEXT_PORTS,
   otherInputs: ["decoder_input_ids", "decoder_attention_mask"],
+  // There, the encoder and the decoder each have a layer of their own around this table.
+  reshaped: /(^|\.)shared\./,
   ignored: /EncDecAttention\.relative_attention_bias/,
   base: (config, { task, has }) =>
     new T5(

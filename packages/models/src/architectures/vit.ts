@@ -6,7 +6,7 @@ import { ACTIVATIONS, type Activation, activationIn } from "../blocks/activation
 import { Block, type BlockNames, type BlockSettings, repeated, throughBlocks } from "../blocks/block.js";
 import { firstToken, OF_FIRST_TOKEN } from "../blocks/heads.js";
 import { PatchEmbeddings } from "../blocks/patches.js";
-import type { Architecture, Tensors } from "../definition/architecture.js";
+import type { Architecture, Purpose, Tensors } from "../definition/architecture.js";
 import type { Config, Json } from "../definition/config.js";
 import { imagePort } from "../definition/inputs.js";
 import { BASE } from "../definition/tasks.js";
@@ -73,7 +73,7 @@ class ViT extends VisionTransformer {
     this.poolerActivation = activationIn(config, "pooler_act", "tanh");
   }
 
-  forward(inputs: Tensors, firstTokenOnly = false): Tensors {
+  forward(inputs: Tensors, { firstTokenOnly }: Purpose = {}): Tensors {
     return withPooled(this.statesOf(inputs, firstTokenOnly), this["pooler.dense"], this.poolerActivation);
   }
 }

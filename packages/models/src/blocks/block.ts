@@ -10,6 +10,7 @@ import {
 } from "@nodegrad/layers";
 import { joinHeads, splitHeads } from "@nodegrad/layers/internal";
 import type { Tensor } from "@nodegrad/tensor";
+import type { Cache } from "../definition/architecture.js";
 import type { Activation } from "./activations.js";
 
 interface BranchNames {
@@ -57,6 +58,7 @@ export interface BlockSettings extends Behaviour {
 
 export interface BlockInputs extends AttentionMasks {
   readonly positions?: Tensor;
+  readonly cache?: Cache;
   /** The encoder's states, and which of those are padding. */
   readonly memory?: Tensor;
   readonly memoryIsPadding?: Tensor;
@@ -100,7 +102,10 @@ export class Block extends Module {
     );
     if (cross && memory)
       states = this.residual(states, cross, dropouts.attention, (input) =>
-        this.attend(this.project(cross, [input, memory, memory]), { keyIsPadding: memoryIsPadding }),
+        this.attend(this.project(cross, [input, memory, memory]), {
+          keyIsPadding: memoryIsPadding,
+          cache: inputs.cache,
+        }),
       );
     return this.residual(states, feedForward, dropouts.feedForward, (input) => {
       const [activated, factor] = this.project(feedForward, isGated ? [input, input] : [input]);
@@ -126,12 +131,12 @@ export class Block extends Module {
     return results.length < sources.length ? results[0].split(results[0].shape[2] / sources.length, 2) : results;
   }
 
-  private attend(projected: readonly Tensor[], { positions, ...masks }: BlockInputs): Tensor {
+  private attend(projected: readonly Tensor[], { positions, cache, ...masks }: BlockInputs): Tensor {
     const [query, key, value] = projected.map((x) => splitHeads(x, this.headSize));
     const turned = (heads: Tensor): Tensor => this.rotary?.forward(heads, positions) ?? heads;
     const { scale, dropouts } = this.behaviour;
     const options = { ...masks, scale, dropout: this.training ? dropouts.weights : 0 };
-    return joinHeads(scaledDotProductAttention(turned(query), turned(key), value, options));
+    return joinHeads((cache?.attend ?? scaledDotProductAttention)(turned(query), turned(key), value, options));
   }
 
   private through(name: string | undefined, x: Tensor): Tensor {

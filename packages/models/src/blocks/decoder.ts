@@ -11,7 +11,7 @@ import {
   Module,
 } from "@nodegrad/layers";
 import type { Tensor } from "@nodegrad/tensor";
-import type { Architecture, Tensors } from "../definition/architecture.js";
+import type { Architecture, Purpose, Tensors } from "../definition/architecture.js";
 import type { Config } from "../definition/config.js";
 import type { Activation } from "./activations.js";
 import { lastTokenHead, tokenDropout, vocabularyLayer } from "./heads.js";
@@ -85,8 +85,8 @@ export class Decoder extends Module {
     this.embeddingScale = settings.embeddingScale ?? 1;
   }
 
-  forward(inputs: Tensors): Tensors {
-    const [vectors, shared] = [this.embed_tokens.forward(inputs.input_ids), decoderInputs(inputs)];
+  forward(inputs: Tensors, { cache }: Purpose = {}): Tensors {
+    const [vectors, shared] = [this.embed_tokens.forward(inputs.input_ids), { ...decoderInputs(inputs), cache }];
     const first = this.embeddingScale === 1 ? vectors : vectors.mul(this.embeddingScale);
     return { last_hidden_state: this.norm.forward(this.layers.reduce((x, layer) => layer.forward(x, shared), first)) };
   }

@@ -28,12 +28,12 @@ export class RelativeBias extends Embedding {
     this.bucketing = bucketing;
   }
 
-  /** [1, heads, length, length], for ids [batch, length]. */
-  between(ids: Tensor): Tensor {
+  /** [1, heads, length, length], for ids [batch, length]; or for the `given` offsets of keys from queries. */
+  between(ids: Tensor, given?: Tensor): Tensor {
     const [{ furthest }, { device }] = [this.bucketing, ids];
     const buckets = Int32Array.from({ length: 2 * furthest + 1 }, (_, at) => bucketOf(at - furthest, this.bucketing));
     const places = arange(ids.dim(1), { dtype: "int32", device });
-    const offsets = places.sub(places.unsqueeze(1)).clamp(-furthest, furthest).add(furthest);
+    const offsets = (given ?? places.sub(places.unsqueeze(1))).clamp(-furthest, furthest).add(furthest);
     return this.forward(tensor(buckets, { device })).indexSelect(0, offsets).permute([2, 0, 1]).unsqueeze(0);
   }
 }

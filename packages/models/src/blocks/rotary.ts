@@ -25,8 +25,10 @@ export function rotaryIn(
   isScaled = true,
 ): RotaryEmbedding {
   const all = config.within("rope_parameters");
-  const own = LAYER_TYPES.some((each) => each in all.stated) ? all.within(type) : all;
-  const rope = isScaled && config.has("rope_scaling") ? config.within("rope_scaling", own.stated) : own;
+  const isByLayer = LAYER_TYPES.some((each) => each in all.stated);
+  const own = isByLayer ? all.within(type) : all;
+  const rope =
+    isScaled && config.has("rope_scaling") ? config.within("rope_scaling", isByLayer ? own.stated : {}) : own;
   for (const holder of [config, rope]) holder.require({ partial_rotary_factor: 1 });
   const options = { base: rope.number("rope_theta", base), scaling: scalingIn(rope, config) };
   try {

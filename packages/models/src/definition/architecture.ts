@@ -1,4 +1,4 @@
-import type { Layer, Module } from "@nodegrad/layers";
+import type { AttentionCache, Layer, Module } from "@nodegrad/layers";
 import type { OnnxPort } from "@nodegrad/onnx";
 import type { Tensor } from "@nodegrad/tensor";
 import type { Config, Json } from "./config.js";
@@ -7,10 +7,21 @@ import type { Task } from "./tasks.js";
 /** Inputs or outputs, under the names that transformers gives them. */
 export type Tensors = Readonly<Record<string, Tensor>>;
 
+/** While a model generates, its decoder's attention goes through this. */
+export interface Cache extends AttentionCache {
+  /** [queries, keys]: how far each key's position is after the query's. Default: both count from 0. */
+  readonly offsets?: Tensor;
+}
+
+export interface Purpose {
+  /** No other token's last state will be read, so the model may leave those out. */
+  readonly firstTokenOnly?: boolean;
+  readonly cache?: Cache;
+}
+
 /** A model without a head. Its parameters' paths are their names in a checkpoint, less the prefix. */
 export interface BaseModel extends Module {
-  /** With `firstTokenOnly`, no other token's last state will be read, and the model may leave those out. */
-  forward(inputs: Tensors, firstTokenOnly?: boolean): Tensors;
+  forward(inputs: Tensors, purpose?: Purpose): Tensors;
 }
 
 /** What turns a base model's outputs into logits. */
@@ -55,7 +66,7 @@ export interface Architecture<Base extends BaseModel = BaseModel> {
   readonly ignored?: RegExp;
   /** Parts of paths that newer versions of transformers have in memory, and so in adapters: [stored, in memory]. */
   readonly renamings?: readonly (readonly [string, string])[];
-  /** Layers that those versions hold in another form, so that an adapter on them would not load. */
+  /** Layers that those versions hold in another form, so that an adapter on them would not do the same there. */
   readonly reshaped?: RegExp;
   /** A last say on what `savePretrained` writes. */
   saving?(config: Record<string, unknown>, tensors: Map<string, Tensor>, base: Base): void;

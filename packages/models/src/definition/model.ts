@@ -1,58 +1,19 @@
 import { NodegradError } from "@nodegrad/base/internal";
-import { type Layer, Module } from "@nodegrad/layers";
+import { Module } from "@nodegrad/layers";
 import { contentsOf, HEADS, type Heads } from "@nodegrad/layers/internal";
 import type { OnnxPort } from "@nodegrad/onnx";
 import { EXAMPLES } from "@nodegrad/onnx/internal";
 import type { Tensor } from "@nodegrad/tensor";
 import { activeTrace, compileAs, deviceOf } from "@nodegrad/tensor/internal";
-import type { Architecture, BaseModel, Head, Tensors } from "./architecture.js";
-import type { Config, Json } from "./config.js";
+import { type GenerateOptions, generateAll } from "../generation/generate.js";
+import type { BaseModel, Head, Tensors } from "./architecture.js";
+import type { Json } from "./config.js";
+import { baseOf, type Definition, logitsOf } from "./definition.js";
 import { checkInputs, examplesOf, namedInputs, type PretrainedInputs, TEXT_PORTS } from "./inputs.js";
-import { TASKS, type Task } from "./tasks.js";
-
-export interface Origin {
-  /** The name or the path that was given. */
-  readonly from: string;
-  readonly folder: string;
-}
-
-/** All of a model but its layers. Being a class, it is shared by clones, and not searched for parameters. */
-export class Definition {
-  readonly architecture: Architecture;
-  readonly config: Config;
-  readonly task: Task;
-  readonly labels: readonly string[] | undefined;
-  readonly origin: Origin;
-  /** The config's fields that are written with a decimal point. */
-  floatFields: ReadonlySet<string> = new Set();
-  /** The base model's field. */
-  prefix = "";
-  /** The head's fields that are applied in turn, and the last of those with parameters. */
-  steps: readonly string[] = [];
-  output: string | undefined;
-  features: Head["features"];
-  firstTokenOnly = false;
-  /** The layers that the checkpoint lacked. */
-  fresh: readonly string[] = [];
-
-  constructor(given: Pick<Definition, "architecture" | "config" | "task" | "labels" | "origin">) {
-    ({
-      architecture: this.architecture,
-      config: this.config,
-      task: this.task,
-      labels: this.labels,
-      origin: this.origin,
-    } = given);
-  }
-}
+import { BASE, TASKS, type Task } from "./tasks.js";
+import { tokenLoss } from "./token-loss.js";
 
 const compiled = new WeakMap<PretrainedModel, (inputs: Tensors) => Tensors>();
-
-export let definitionOf: (model: PretrainedModel) => Definition;
-
-function fieldsOf(model: Module): Record<string, Layer & BaseModel> {
-  return model as unknown as Record<string, Layer & BaseModel>;
-}
 
 /** A model from `loadPretrained`. Its parameters have the checkpoint's names. */
 export class PretrainedModel extends Module {
@@ -68,10 +29,6 @@ export class PretrainedModel extends Module {
     definition.features = head?.features;
     definition.firstTokenOnly = head?.firstTokenOnly ?? false;
     Object.assign(this, { [definition.prefix]: base }, head?.layers);
-  }
-
-  static {
-    definitionOf = (model) => model.definition;
   }
 
   /** The fields of its `config.json`. */
@@ -101,7 +58,7 @@ export class PretrainedModel extends Module {
    */
   forward(inputs: PretrainedInputs): Record<string, Tensor> {
     const { architecture, task } = this.definition;
-    const others = [...(architecture.otherInputs ?? []), ...(TASKS[task].loss ? ["labels"] : [])];
+    const others = [...(architecture.otherInputs ?? []), ...(task === BASE ? [] : ["labels"])];
     const named = namedInputs(inputs, this.inputs, others);
     if (activeTrace()) return this.compute(named);
     const cached = compiled.get(this) ?? compileAs("forward", (given: Tensors) => this.compute(given));
@@ -109,17 +66,34 @@ export class PretrainedModel extends Module {
     return cached(named);
   }
 
+  /**
+   * The tokens that a language model writes after a prompt, up to its end token. By default each is the likeliest.
+   *
+   * @example for await (const id of model.generate(await tokenizer.encode("Once upon"), { maxTokens: 64 })) ids.push(id);
+   */
+  async *generate(prompt: readonly number[], options: GenerateOptions = {}): AsyncGenerator<number> {
+    for await (const [id] of generateAll(this, [prompt], options)) yield id as number;
+  }
+
+  /** The same for several prompts at once. Each step has an entry for each, which is undefined once its reply has ended. */
+  generateAll(
+    prompts: readonly (readonly number[])[],
+    options: GenerateOptions = {},
+  ): AsyncGenerator<(number | undefined)[], "stop" | "length"> {
+    return generateAll(this, prompts, options);
+  }
+
   private compute(given: Tensors): Tensors {
     const { task, config, steps, features, firstTokenOnly } = this.definition;
     const device = deviceOf("forward", this) ?? "cpu";
     checkInputs(given, this.inputs);
     const inputs = Object.fromEntries(Object.entries(given).map(([name, x]) => [name, x.copyTo(device)]));
-    const outputs = baseOf(this).forward(inputs, firstTokenOnly);
+    const outputs = baseOf(this).forward(inputs, { firstTokenOnly });
     if (steps.length === 0) return outputs;
     const first = features ? features(outputs, inputs) : outputs.last_hidden_state;
     if (!first) throw new NodegradError("INVALID_ARGUMENT", "forward", "the base model gave no last_hidden_state.");
-    const logits = steps.reduce((x, name) => fieldsOf(this)[name].forward(x), first);
-    const loss = inputs.labels && TASKS[task].loss?.(logits, inputs.labels, config);
+    const [logits, { labels }, { loss: ofSamples }] = [logitsOf(this, first), inputs, TASKS[task]];
+    const loss = labels && (ofSamples?.(logits, labels, config) ?? tokenLoss(this, first, labels, "mean"));
     return loss ? { loss, logits } : { logits };
   }
 
@@ -131,8 +105,4 @@ export class PretrainedModel extends Module {
   [EXAMPLES](): Record<string, Tensor> {
     return examplesOf(this.inputs);
   }
-}
-
-export function baseOf(model: PretrainedModel): BaseModel {
-  return fieldsOf(model)[definitionOf(model).prefix];
 }

@@ -1,8 +1,7 @@
 // What a model is for: which of transformers' classes has the head, and what its loss is.
-import { formatShape, isFloat, shapeMismatch, sizeOf } from "@nodegrad/graph/internal";
+import { isFloat } from "@nodegrad/graph/internal";
 import { binaryCrossEntropyWithLogits, crossEntropy, mseLoss } from "@nodegrad/layers";
 import type { Tensor } from "@nodegrad/tensor";
-import { viewOf } from "@nodegrad/tensor/internal";
 import type { Config } from "./config.js";
 
 interface TaskRow {
@@ -11,25 +10,11 @@ interface TaskRow {
   readonly hasLabels?: boolean;
   /** As in PEFT's `task_type`. */
   readonly peft?: string;
+  /** Default: cross-entropy at each token. */
   loss?(logits: Tensor, labels: Tensor, config: Config): Tensor;
 }
 
 export const IGNORED_LABEL = -100;
-
-function ofTokens(logits: Tensor, labels: Tensor): Tensor {
-  const [wanted, { shape }] = [[logits.dim(0), logits.dim(1)], viewOf(labels)];
-  if (String(shape) !== String(wanted))
-    throw shapeMismatch(
-      "forward",
-      `labels is ${formatShape(shape)}, but needs one for each token: ${formatShape(wanted)}.`,
-    );
-  return crossEntropy(logits.reshape([sizeOf(wanted), logits.dim(2)]), labels.flatten());
-}
-
-/** The labels are moved, and not the logits, which are far larger. */
-function ofNextTokens(logits: Tensor, labels: Tensor): Tensor {
-  return ofTokens(logits, labels.pad([[0, 1]], { value: IGNORED_LABEL }).range(-1, { start: 1 }));
-}
 
 const PROBLEMS = ["regression", "single_label_classification", "multi_label_classification"] as const;
 
@@ -42,16 +27,15 @@ function ofSamples(logits: Tensor, labels: Tensor, config: Config): Tensor {
 }
 
 const ROWS = {
-  "fill-mask": { endings: ["ForMaskedLM", "ForPreTraining"], loss: ofTokens },
+  "fill-mask": { endings: ["ForMaskedLM", "ForPreTraining"] },
   "text2text-generation": {
     endings: ["ForConditionalGeneration", "WithLMHeadModel"],
     peft: "SEQ_2_SEQ_LM",
-    loss: ofTokens,
   },
-  "automatic-speech-recognition": { endings: ["ForConditionalGeneration"], loss: ofTokens },
-  "text-generation": { endings: ["ForCausalLM", "LMHeadModel"], peft: "CAUSAL_LM", loss: ofNextTokens },
+  "automatic-speech-recognition": { endings: ["ForConditionalGeneration"] },
+  "text-generation": { endings: ["ForCausalLM", "LMHeadModel"], peft: "CAUSAL_LM" },
   "text-classification": { endings: ["ForSequenceClassification"], hasLabels: true, peft: "SEQ_CLS", loss: ofSamples },
-  "token-classification": { endings: ["ForTokenClassification"], hasLabels: true, peft: "TOKEN_CLS", loss: ofTokens },
+  "token-classification": { endings: ["ForTokenClassification"], hasLabels: true, peft: "TOKEN_CLS" },
   "image-classification": { endings: ["ForImageClassification"], hasLabels: true, loss: ofSamples },
   "feature-extraction": { endings: ["Model"] },
 } satisfies Record<string, TaskRow>;

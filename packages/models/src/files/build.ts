@@ -5,17 +5,21 @@ import { invalidArgument, isRecord, NodegradError } from "@nodegrad/base/interna
 import { isAtOrUnder, withBlankParameters } from "@nodegrad/layers/internal";
 import type { Architecture } from "../definition/architecture.js";
 import { Config, type Json } from "../definition/config.js";
-import { Definition, type Origin, PretrainedModel } from "../definition/model.js";
+import { Definition, type Origin } from "../definition/definition.js";
+import { PretrainedModel } from "../definition/model.js";
 import { BASE, TASKS, type Task, taskOfClass } from "../definition/tasks.js";
 import { architectureOf } from "../registry.js";
 import { withCheckpoint } from "./checkpoint.js";
 import { floatFieldsIn } from "./floats.js";
 import { CONFIG, objectIn } from "./names.js";
-import { loadWeights, type Parts, partsOf } from "./weights.js";
+import { loadWeights, type Parts, partsOf, type Quantize } from "./weights.js";
 
 export interface Wish {
   readonly task?: Task;
   readonly labels?: readonly string[];
+  readonly quantize?: Quantize;
+  /** The labels only stand for their number, so a head that has so many stays. */
+  readonly keepsNames?: boolean;
   /** Parts of the base model to do without, where the architecture can. */
   readonly without?: readonly string[];
 }
@@ -98,7 +102,7 @@ export async function buildModel(origin: Origin, wish: Wish): Promise<Pretrained
         undefined,
       );
     const own = hasLabels && task === storedTask ? labelsIn(given) : undefined;
-    const labels = wish.labels ?? own;
+    const labels = wish.keepsNames && own?.length === wish.labels?.length ? own : (wish.labels ?? own);
     const isNew = JSON.stringify(labels) !== JSON.stringify(own);
     const config = labels && isNew ? withLabels(given, architecture, labels) : given;
     const definition = new Definition({ architecture, config, task, labels, origin });
@@ -113,7 +117,12 @@ export async function buildModel(origin: Origin, wish: Wish): Promise<Pretrained
       const head = task === BASE ? undefined : architecture.heads?.[task]?.(config, base, labels?.length ?? 0);
       return new PretrainedModel(definition, base, head);
     });
-    await loadWeights(model, parts, { replacesOutput: isNew, mayAddHead: wish.labels !== undefined, isLeftOut });
+    await loadWeights(
+      model,
+      parts,
+      { replacesOutput: isNew, mayAddHead: wish.labels !== undefined, isLeftOut },
+      wish.quantize,
+    );
     return model.eval();
   });
 }

@@ -2,9 +2,19 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { isRecord, NodegradError } from "@nodegrad/base/internal";
-import { arrayOver, DTYPES, loadElement } from "@nodegrad/graph/internal";
+import { arrayOver, DTYPES, loadElement, type Packing } from "@nodegrad/graph/internal";
 import { empty, type Tensor } from "@nodegrad/tensor";
-import { type Entry, openSource, readHeader, type Source, viewOf } from "@nodegrad/tensor/internal";
+import {
+  allocate,
+  canPack,
+  type Entry,
+  openSource,
+  partTypes,
+  quantizeInto,
+  readHeader,
+  type Source,
+  viewOf,
+} from "@nodegrad/tensor/internal";
 import { objectIn, WEIGHTS, WEIGHTS_INDEX } from "./names.js";
 
 export interface Stored extends Entry {
@@ -86,21 +96,42 @@ function valuesOf(dtype: Stored["dtype"]): Float32Array {
   return widenings.get(dtype) as Float32Array;
 }
 
+function widen(to: Float32Array, chunk: Buffer, dtype: Stored["dtype"]): void {
+  const [elements, table] = [arrayOver(chunk, dtype) as Uint16Array, DTYPES[dtype].narrow && valuesOf(dtype)];
+  if (!table) to.set(elements);
+  else for (let at = 0; at < elements.length; at++) to[at] = table[elements[at]];
+}
+
+/** A matrix stays in bfloat16 if the file has it so, or is quantized. It is float32 to all who read it. */
+async function readPacked(target: Tensor, stored: Stored, packing: Packing): Promise<void> {
+  const { source, position, dtype } = stored;
+  const parts = partTypes(target.shape, packing).map((type) => allocate(source.name, type));
+  if (packing === "bfloat16") {
+    await source.fill(parts[0].memory(source.name).bytes, position);
+  } else {
+    const arrays = parts.map((part) => part.array(source.name) as Uint8Array);
+    const floats = new Float32Array(Math.min(CHUNK_BYTES / DTYPES[dtype].bytes, target.size));
+    await inChunks(stored, (chunk, first) => {
+      widen(floats, chunk, dtype);
+      quantizeInto(arrays, first, packing, floats.subarray(0, chunk.length / DTYPES[dtype].bytes));
+    });
+  }
+  viewOf(target).storage.pack({ packing, parts });
+}
+
 /** `target` has the same number of elements, and either the same dtype or float32. */
-export async function readInto(target: Tensor, stored: Stored): Promise<void> {
+export async function readInto(target: Tensor, stored: Stored, quantize?: Packing): Promise<void> {
   if (target.device.kind !== "cpu") {
     const onHost = empty(target.shape, { dtype: target.dtype, device: "cpu" });
     await readInto(onHost, stored);
     return void target.assign(onHost);
   }
+  const packing = quantize ?? (stored.dtype === "bfloat16" ? "bfloat16" : undefined);
+  if (packing && canPack(target)) return readPacked(target, stored, packing);
   const [view, { dtype, source, position }] = [viewOf(target), stored];
   if (dtype === target.dtype) return source.fill(view.memory(source.name).bytes, position);
-  const [floats, table] = [view.array(source.name) as Float32Array, DTYPES[dtype].narrow && valuesOf(dtype)];
-  await inChunks(stored, (chunk, first) => {
-    const elements = arrayOver(chunk, dtype) as Uint16Array;
-    if (!table) floats.set(elements, first);
-    else for (let at = 0; at < elements.length; at++) floats[first + at] = table[elements[at]];
-  });
+  const floats = view.array(source.name) as Float32Array;
+  await inChunks(stored, (chunk, first) => widen(floats.subarray(first), chunk, dtype));
 }
 
 export async function areEqual(a: Stored, b: Stored): Promise<boolean> {

@@ -13,6 +13,7 @@ import {
   WEIGHTS,
   WEIGHTS_INDEX,
 } from "./names.js";
+import { moduleFilesIn, SENTENCE_FILES } from "./sentence.js";
 
 export const WEIGHT_FILES = [WEIGHTS, WEIGHTS_INDEX];
 /** What goes with the weights wherever they are saved. */
@@ -41,7 +42,8 @@ export async function fetchTokenizer(repository: Repository): Promise<void> {
 /** `weights` is the one of `WEIGHT_FILES` that the repository has. */
 export async function fetchModel(repository: Repository, weights: string): Promise<void> {
   await fetchTokenizer(repository);
-  await repository.offer(COMPANIONS);
+  await repository.offer([...COMPANIONS, ...SENTENCE_FILES]);
+  await repository.offer(await moduleFilesIn(repository.folder));
   await repository.fetch([weights]);
   await repository.fetch(await weightFilesIn(repository.folder));
 }

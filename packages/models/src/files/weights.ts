@@ -1,10 +1,13 @@
 // Gives a blank model the checkpoint's values. Every tensor of either is accounted for before any is read.
 import { NodegradError } from "@nodegrad/base/internal";
 import { countOf, formatType, isFloat } from "@nodegrad/graph/internal";
-import { isAtOrUnder } from "@nodegrad/layers/internal";
+import { Embedding } from "@nodegrad/layers";
+import { contentsOf, isAtOrUnder } from "@nodegrad/layers/internal";
 import { empty, randn, type Tensor } from "@nodegrad/tensor";
 import { asParameter } from "@nodegrad/tensor/internal";
-import { definitionOf, type PretrainedModel } from "../definition/model.js";
+import { definitionOf } from "../definition/definition.js";
+import type { PretrainedModel } from "../definition/model.js";
+import { TASKS } from "../definition/tasks.js";
 import { areEqual, readInto, type Stored } from "./checkpoint.js";
 import { fieldAt, layerPathOf, listed, pathsByTensor, storedName } from "./paths.js";
 
@@ -43,7 +46,29 @@ function fits(target: Tensor, { dtype, shape }: Stored): boolean {
   );
 }
 
-export async function loadWeights(model: PretrainedModel, { base, all }: Parts, leeway: Leeway): Promise<void> {
+export type Quantize = "int8" | "int4";
+
+/** Tables and the output layer bear 4 bits badly. A classifier's head is left as it is. */
+function quantizerFor(
+  model: PretrainedModel,
+  quantize: Quantize | undefined,
+): (target: Tensor) => Quantize | undefined {
+  const { steps, task } = definitionOf(model);
+  const tables = new Set(contentsOf(model).modules.map((module) => module instanceof Embedding && module.weight));
+  const ofHead = [...pathsByTensor(model)].filter(([, [path]]) => steps.some((step) => isAtOrUnder(path, step)));
+  const head = new Set(ofHead.map(([tensor]) => tensor));
+  return (target) => {
+    if (!quantize || (head.has(target) && TASKS[task].hasLabels)) return undefined;
+    return tables.has(target) || head.has(target) ? "int8" : quantize;
+  };
+}
+
+export async function loadWeights(
+  model: PretrainedModel,
+  { base, all }: Parts,
+  leeway: Leeway,
+  quantize?: Quantize,
+): Promise<void> {
   const definition = definitionOf(model);
   const { prefix, steps, output, architecture, origin, config } = definition;
   const start = prefix && `${prefix}.`;
@@ -94,7 +119,8 @@ export async function loadWeights(model: PretrainedModel, { base, all }: Parts, 
       `its weights do not fit its config.json, for ${definition.task}: ${listed(problems)}.`,
     );
 
-  for (const [target, entry] of reads) await readInto(target, entry);
+  const packingOf = quantizerFor(model, quantize);
+  for (const [target, entry] of reads) await readInto(target, entry, packingOf(target));
   const spread = config.number("initializer_range", 0.02);
   for (const [path, target] of fresh)
     target.assign(
@@ -104,5 +130,9 @@ export async function loadWeights(model: PretrainedModel, { base, all }: Parts, 
           ? 1
           : randn(target.shape, { device: target.device }).mul(spread),
     );
+  const names = [...pathsByTensor(model)].flatMap(([target, [path]]) =>
+    reads.has(target) ? [[path, reads.get(target)?.name ?? ""] as const] : [],
+  );
+  definition.storedNames = new Map(names);
   definition.fresh = [...new Set(Array.from(fresh.keys(), layerPathOf))];
 }

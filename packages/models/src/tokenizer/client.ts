@@ -10,6 +10,8 @@ export interface Encoded {
   /** Undefined if all are 0. */
   readonly types?: readonly number[];
   readonly isTruncated: boolean;
+  /** If asked for: where each token ends in its text, as an index into the string. */
+  readonly ends?: Int32Array;
 }
 
 export interface TokenizerSettings {
@@ -18,6 +20,8 @@ export interface TokenizerSettings {
   readonly padToken: string;
   /** Whether the tokenizer's own go around each text. Default true. */
   readonly specialTokens?: boolean;
+  /** For single texts that are not cut off. */
+  readonly withEnds?: boolean;
 }
 
 /** One text, or two for a model that compares them. */

@@ -29,6 +29,13 @@ function truncated(encoding: Encoding, { maxLength, truncationSide }: TokenizerS
   return { ids: Int32Array.from(ids), types: types.some(Boolean) ? types : undefined, isTruncated: excess > 0 };
 }
 
+/** The library counts code points. */
+function endsOf(encoding: Encoding, text: string): Int32Array {
+  const places = [0];
+  for (const character of text) places.push(places[places.length - 1] + character.length);
+  return Int32Array.from(encoding.getOffsets(), ([, end]) => places[end]);
+}
+
 async function answer({ key, definition, job, dropped }: Request): Promise<Response> {
   const { Tokenizer } = (await import("tokenizers")).default;
   for (const each of dropped) tokenizers.delete(each);
@@ -50,7 +57,11 @@ async function answer({ key, definition, job, dropped }: Request): Promise<Respo
           ),
         )
       : tokenizer.encodeBatch(some as string[], options);
-    for (const encoding of await encodings) encoded.push(truncated(encoding, settings));
+    for (const encoding of await encodings)
+      encoded.push({
+        ...truncated(encoding, settings),
+        ...(settings.withEnds && { ends: endsOf(encoding, texts[encoded.length] as string) }),
+      });
   }
   return { result: { encoded, padding: tokenizer.tokenToId(settings.padToken) ?? 0 } };
 }

@@ -5,6 +5,7 @@ import { TOKENIZER, VOCABULARY, WORD_PIECES } from "../files/names.js";
 import { withRepository } from "../hub/open.js";
 import { type DownloadOptions, listenerFor } from "../hub/options.js";
 import { folderOrName } from "../load.js";
+import { type ChatOptions, type ChatTemplate, chatTemplateOf, type Message } from "./chat.js";
 import { type NativeTokenizer, nativeTokenizer, type Text, type Tokenized } from "./client.js";
 import { contentOf, merged, readTokenizerFiles, type TokenizerFiles } from "./files.js";
 import { padded, TOKEN_INPUTS } from "./padding.js";
@@ -22,15 +23,34 @@ const MOST_CHARACTERS = 10_000_000;
 export class Tokenizer {
   readonly #native: NativeTokenizer;
   readonly #files: TokenizerFiles;
+  readonly #folder: string;
+  #template: Promise<ChatTemplate | undefined> | undefined;
 
   constructor(folder: string, files: TokenizerFiles) {
     this.#native = nativeTokenizer(folder, files.definition);
     this.#files = files;
+    this.#folder = folder;
   }
 
   /** @example await tokenizer.encode("Hello, world") // [101, 7592, 1010, 2088, 102] */
   async encode(text: Text, options: EncodeOptions = {}): Promise<number[]> {
     return Array.from((await this.#encode("encode", [text], options)).encoded[0].ids);
+  }
+
+  /**
+   * The ids of a chat in the model's own template, which by default end where its reply begins.
+   *
+   * @example await tokenizer.encodeChat([{ role: "user", content: "Hello" }])
+   */
+  async encodeChat(messages: readonly Message[], options: ChatOptions = {}): Promise<number[]> {
+    checkOptions("encodeChat", options, ["tools", "opensReply"]);
+    if (!Array.isArray(messages) || !messages.every((message) => typeof message?.role === "string"))
+      throw invalidArgument("encodeChat", "the messages", "an array of { role, content }", messages);
+    this.#template ??= chatTemplateOf(this.#folder, this.#files.config);
+    const template = await this.#template;
+    if (!template) throw new NodegradError("UNSUPPORTED", this.#folder, "it has no chat template. Give it plain text.");
+    // The template writes them itself.
+    return this.encode(template(messages, options), { specialTokens: false });
   }
 
   /**

@@ -1,6 +1,8 @@
 import { createRequire } from "node:module";
 import { Command } from "commander";
 import { addDevices } from "./devices.js";
+import { addExport } from "./export.js";
+import { addGenerate } from "./generate.js";
 import { addInspect } from "./inspect.js";
 import { output, reportFailure } from "./output.js";
 import { addPredict } from "./predict.js";
@@ -13,7 +15,7 @@ const program = new Command("nodegrad")
   .configureOutput({ writeOut: (text) => output.write(text) })
   .version(version)
   .exitOverride();
-for (const add of [addTrain, addPredict, addInspect, addDevices]) add(program);
+for (const add of [addTrain, addPredict, addGenerate, addExport, addInspect, addDevices]) add(program);
 
 // A reader such as `head` may leave before the end.
 output.on("error", (error: NodeJS.ErrnoException) => {

@@ -19,11 +19,11 @@ function numbers(text: string): number[] {
   throw new InvalidArgumentError("It must be numbers with commas between, such as 0.5,0.5,0.5.");
 }
 
-function repeated(value: string, earlier: readonly string[] = []): string[] {
+export function repeated(value: string, earlier: readonly string[] = []): string[] {
   return [...earlier, value];
 }
 
-const PARSERS = { count: wholeNumber(1), numbers, repeated };
+const PARSERS = { count: wholeNumber(1), numbers, repeated, positive: positiveNumber };
 
 export function withFlags(command: Command, flags: readonly Flag[]): Command {
   for (const { usage, help, isRequired = false, choices, value } of flags) {

@@ -60,7 +60,10 @@ export function reportFailure(error: unknown, asJson: boolean): number {
   const [code, message] = isExpected(error)
     ? [
         error.code,
-        error.message.replace(/^(train[A-Z]\w+|loadPredictor|inspectModel|predict|trySetDefaultDevice): /, ""),
+        error.message.replace(
+          /^(train[A-Z]\w+|loadPredictor|loadGenerator|generate|exportRun|chat|inspectModel|predict|trySetDefaultDevice): /,
+          "",
+        ),
       ]
     : ["INTERNAL", inspect(error)];
   process.stderr.write(`error: ${message}\n`);

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { acquireDefaultDevice, type DeviceLike, trySetDefaultDevice } from "@nodegrad/device";
+import { world } from "@nodegrad/distributed";
 import { listenForStop, RECIPES, type Recipe, runRecipe } from "@nodegrad/tasks/internal";
 import { NodegradError } from "@nodegrad/tensor";
 import type { Command } from "commander";
@@ -17,7 +18,11 @@ function addRecipe(train: Command, name: string, recipe: Recipe): void {
   const command = train.command(name).description(description).argument(data.usage, data.help);
   withFlags(command, flags)
     .requiredOption("--out <folder>", "where the model, its metrics and its report go")
-    .option("--validation-fraction <share>", "how much to hold out (default: 0.2)", positiveNumber)
+    .option(
+      "--validation-fraction <share>",
+      `how much to hold out (default: ${recipe.validationFraction ?? 0.2})`,
+      positiveNumber,
+    )
     .option("--epochs <count>", "the most passes over the data", wholeNumber(1))
     .option("--patience <count>", "stop after so many epochs without a gain", wholeNumber(1))
     .option("--batch-size <count>", "samples in each update", wholeNumber(1))
@@ -44,6 +49,7 @@ function addRecipe(train: Command, name: string, recipe: Recipe): void {
           throw signal && error === stop.signal.reason ? new Stopped(signal) : error;
         })
         .finally(stop.close);
+      if (recipe.spreads && world().rank > 0) return;
       if (json) return printJson(result);
       if (quiet) for (const warning of result.warnings) console.error(`Warning: ${warning}`);
       printLine(`Held-out ${headline}, at epoch ${result.metrics.bestEpoch}.`);

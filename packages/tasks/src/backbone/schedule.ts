@@ -7,8 +7,12 @@ function peaking(rate: number, steps: number): Schedule {
   return warmup > 0 ? warmupSchedule(falling, { steps: warmup }) : falling;
 }
 
-export function scheduled(learningRate: number, steps: number): AdamW {
-  return new AdamW({ learningRate: peaking(learningRate, steps) });
+export function scheduled(
+  learningRate: number,
+  steps: number,
+  options: { weightDecay?: number; clipNorm?: number } = {},
+): AdamW {
+  return new AdamW({ ...options, learningRate: peaking(learningRate, steps) });
 }
 
 /** A new head has further to go than the pretrained weights under it. */

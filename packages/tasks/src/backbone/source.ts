@@ -1,6 +1,6 @@
 import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, posix, resolve } from "node:path";
-import { filePath, NodegradError, readJson } from "@nodegrad/base/internal";
+import { filePath } from "@nodegrad/base/internal";
 import {
   CONFIG,
   fetchModel,
@@ -8,12 +8,14 @@ import {
   isKnownType,
   type Listener,
   localRepository,
+  moduleFilesIn,
   noWeights,
   objectIn,
   PREPROCESSOR_CONFIG,
   PROCESSOR_CONFIG,
   type Repository,
   readConfig,
+  SENTENCE_FILES,
   TOKENIZER,
   TOKENIZER_CONFIG,
   WEIGHT_FILES,
@@ -31,12 +33,9 @@ export interface Source {
   readonly folder: string;
 }
 
-export const MODULES = "modules.json";
-export const SENTENCE_CONFIG = "sentence_bert_config.json";
-export const PROMPTS_CONFIG = "config_sentence_transformers.json";
 const COMPANIONS = [
   ...[CONFIG, TOKENIZER, TOKENIZER_CONFIG, PREPROCESSOR_CONFIG, PROCESSOR_CONFIG],
-  ...[MODULES, SENTENCE_CONFIG, PROMPTS_CONFIG, PREPROCESSING_FILE],
+  ...[...SENTENCE_FILES, PREPROCESSING_FILE],
 ];
 const GRAPHS = ["onnx/model.onnx", "model.onnx"];
 
@@ -77,8 +76,7 @@ async function sourceIn(repository: Repository, prefersGraph: boolean): Promise<
     await readConfig({ from: name, folder });
     await fetchModel(repository, weights);
   } else throw await noWeights(repository, [WEIGHTS, ...GRAPHS]);
-  const modules = (await modulesIn(folder)).filter(({ path }) => path !== "");
-  await repository.offer(modules.flatMap(({ path }) => [CONFIG, WEIGHTS].map((file) => posix.join(path, file))));
+  await repository.offer(await moduleFilesIn(folder));
   return { model: join(folder, graph ?? (weights as string)), folder };
 }
 
@@ -87,14 +85,4 @@ async function dataOf(folder: string, graph: string): Promise<string[]> {
   const locations = await dataLocationsOf(join(folder, graph)).catch(() => []);
   const isInside = (location: string): boolean => !/^$|^[\\/]|:|(^|[\\/])\.\.([\\/]|$)/.test(location);
   return locations.filter(isInside).map((location) => posix.join(posix.dirname(graph), location));
-}
-
-/** The steps of a sentence-transformers model, each with the folder of its files. */
-export async function modulesIn(folder: string): Promise<{ type: string; path: string }[]> {
-  const file = join(folder, MODULES);
-  const modules = (await readJson(file)) ?? [];
-  const isInside = (path: unknown) => typeof path === "string" && /^(\w[\w.-]*\/?)?$/.test(path);
-  if (Array.isArray(modules) && modules.every((each) => typeof each?.type === "string" && isInside(each.path)))
-    return modules;
-  throw new NodegradError("BAD_FILE", file, "is no list of modules, each with a type and a folder beside it.");
 }

@@ -7,8 +7,8 @@ export interface Flag {
   readonly help: string;
   readonly isRequired?: boolean;
   readonly choices?: readonly string[];
-  /** A whole number from 1, numbers with commas between, or a text that may be given many times. Default: one text. */
-  readonly value?: "count" | "numbers" | "repeated";
+  /** A whole number from 1, a number above 0, numbers with commas between, or a text that may be given many times. Default: one text. */
+  readonly value?: "count" | "positive" | "numbers" | "repeated";
 }
 
 /** `nodegrad train NAME`, without the flags that all recipes take. */

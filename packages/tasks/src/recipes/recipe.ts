@@ -1,23 +1,32 @@
 import type { Module } from "@nodegrad/layers";
 import type { OnnxModule } from "@nodegrad/onnx";
 import type { OpenedRun } from "../prediction.js";
-import type { Scores } from "../results.js";
 import type { FinishedRun } from "../run/folder.js";
 import type { Context, Job } from "../run/job.js";
 import type { RunOptions } from "../run/options.js";
 import type { RecipeCommand } from "./command.js";
 
 /** A row of `RECIPES`. Its code and its libraries load only when they are needed. */
-export interface Recipe<Data = unknown, Options extends RunOptions = RunOptions, Details extends object = object> {
+export interface Recipe<
+  Data = unknown,
+  Options extends RunOptions = RunOptions,
+  Details extends object = object,
+  Scores extends object = object,
+> {
   /** The public function, for errors. */
   readonly where: string;
   readonly command: RecipeCommand;
-  training(): Promise<RecipeTraining<Data, Options, Details>>;
-  prediction(): Promise<RecipePrediction>;
+  /** Default 0.2. */
+  readonly validationFraction?: number;
+  /** Whether the ranks of an MPI job share one run. */
+  readonly spreads?: boolean;
+  training(): Promise<RecipeTraining<Data, Options, Details, Scores>>;
+  /** A language model has none. */
+  prediction?(): Promise<RecipePrediction>;
 }
 
 /** What a recipe's train.ts exports. */
-export interface RecipeTraining<Data, Options extends RunOptions, Details extends object> {
+export interface RecipeTraining<Data, Options extends RunOptions, Details extends object, Scores extends object> {
   /** Where the model goes, inside the run folder. */
   readonly MODEL_FILE: string;
   /** Comes before the run folder is opened. */

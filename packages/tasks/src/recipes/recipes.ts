@@ -1,10 +1,12 @@
-import type { RunResult, Scores } from "../results.js";
+import type { RunResult } from "../results.js";
 import type { RunOptions } from "../run/options.js";
 import type { Outcome } from "../run/run.js";
 import { EMBEDDINGS_COMMAND } from "./embeddings/command.js";
 import type { EmbeddingsOptions } from "./embeddings/options.js";
 import { IMAGES_COMMAND } from "./images/command.js";
 import type { ImagesOptions } from "./images/options.js";
+import { LANGUAGE_COMMAND } from "./language/command.js";
+import type { LanguageOptions, LanguageResult } from "./language/options.js";
 import type { Recipe } from "./recipe.js";
 import { TABLE_COMMAND } from "./table/command.js";
 import type { TableOptions, TableResult } from "./table/options.js";
@@ -37,22 +39,39 @@ export const RECIPES = {
     training: () => import("./embeddings/train.js"),
     prediction: () => import("./embeddings/predict.js"),
   },
+  language: {
+    where: "trainLanguage",
+    command: LANGUAGE_COMMAND,
+    validationFraction: 0.1,
+    spreads: true,
+    training: () => import("./language/train.js"),
+  },
 } satisfies Record<string, Recipe>;
 
 export function isRecipe(name: string): name is keyof typeof RECIPES {
   return Object.hasOwn(RECIPES, name);
 }
 
-export async function runRecipe<Data, Options extends RunOptions, Details extends object>(
+export async function runRecipe<Data, Options extends RunOptions, Details extends object, Result extends object>(
   name: string,
-  { where, training }: Recipe<Data, Options, Details>,
+  { where, training, validationFraction, spreads }: Recipe<Data, Options, Details, Result>,
   data: Data,
   options: Options,
-): Promise<Outcome<Scores, Details>> {
+): Promise<Outcome<Result, Details>> {
   const { MODEL_FILE, check, prepare } = await training();
   check(options);
   const { runJob } = await import("../run/run.js");
-  return runJob({ name, where, modelFile: MODEL_FILE, prepare: (context) => prepare(data, options, context) }, options);
+  return runJob(
+    {
+      name,
+      where,
+      validationFraction,
+      spreads,
+      modelFile: MODEL_FILE,
+      prepare: (context) => prepare(data, options, context),
+    },
+    options,
+  );
 }
 
 /**
@@ -98,4 +117,17 @@ export async function trainEmbeddings(
   options: EmbeddingsOptions,
 ): Promise<RunResult> {
   return (await runRecipe("embeddings", RECIPES.embeddings, data, options)).result;
+}
+
+/**
+ * Fine-tunes a language model on chats, on prompts and their completions, or on plain text, and writes a run folder.
+ *
+ * @example
+ * await trainLanguage("chats.jsonl", { from: "HuggingFaceTB/SmolLM2-135M-Instruct", out: "runs/sql" });
+ */
+export async function trainLanguage(
+  data: string | URL | readonly object[],
+  options: LanguageOptions,
+): Promise<LanguageResult> {
+  return (await runRecipe("language", RECIPES.language, data, options)).result;
 }

@@ -17,24 +17,27 @@ export function trainerFor<Model extends Module>(
   model: Model,
   settings: Settings,
   { gradientCheckpointing }: RunOptions,
+  distributed: boolean,
 ): Trainer<Batch> {
   const { learningRate, accumulation, replicas, epochs } = settings;
   const steps = epochs * stepsPerEpoch(job.training, settings);
   const optimizer = job.optimizer?.(learningRate, steps) ?? new AdamW({ learningRate });
   const loss = (batch: Batch) => job.loss(model, batch);
-  return new Trainer({ model, optimizer, loss, accumulation, replicas, gradientCheckpointing, distributed: false });
+  return new Trainer({ model, optimizer, loss, accumulation, replicas, gradientCheckpointing, distributed });
 }
 
 /** Trains from the newest of `checkpoints`, if there is one, and leaves the model with its best epoch's weights. */
 export async function fit(
   trainer: Trainer<Batch>,
-  { training, validation }: Pick<Job, "training" | "validation">,
+  { training, validation, checkpointSteps, tokensPerEpoch }: Job,
   { folder, checkpoints }: { readonly folder: string; readonly checkpoints: string },
   settings: Settings,
   options: RunOptions,
 ): Promise<EpochSummary[]> {
   const { epochs, patience, batchSize, learningRate } = settings;
-  const progress = options.progress ? new RunProgress(epochs, stepsPerEpoch(training, settings)) : undefined;
+  const progress = options.progress
+    ? new RunProgress(epochs, stepsPerEpoch(training, settings), tokensPerEpoch)
+    : undefined;
   const train = (signal: AbortSignal): Promise<EpochSummary[]> =>
     trainer
       .fit((epoch) => inShuffledBatches(training, settings, epoch), {
@@ -42,7 +45,7 @@ export async function fit(
         validation: inBatches(validation, batchSize),
         earlyStopping: { patience, minDelta: LEAST_GAIN },
         keepBest: true,
-        checkpoint: { folder: checkpoints, resume: true, keep: 1 },
+        checkpoint: { folder: checkpoints, resume: true, keep: 1, everySteps: checkpointSteps },
         signal,
         onStep: progress && ((summary) => progress.step(summary)),
         onEpoch: (summary) => {

@@ -5,7 +5,7 @@ import type { Device, Tensor } from "@nodegrad/tensor";
 import type { LossResult } from "@nodegrad/train";
 import type { Section } from "../report/html.js";
 import type { Batch, Outputs, Samples } from "./batches.js";
-import type { Defaults } from "./options.js";
+import type { Defaults, Settings } from "./options.js";
 import type { SplitMethod, SplitSettings } from "./split.js";
 
 /** How a trained model did on the validation samples. */
@@ -20,7 +20,10 @@ export interface Assessment<Scores = object> {
   readonly sections: readonly Section[];
 }
 
-export interface Context extends SplitSettings {
+/** The settings are those that were given, or that a resumed run began with. */
+export interface Context extends SplitSettings, Partial<Pick<Settings, "batchSize" | "accumulation" | "replicas">> {
+  /** How many processes share each batch. */
+  readonly ranks: number;
   /** Of the run folder's format. A resumed run prepares its data as that version did. */
   readonly version: number;
   readonly device: Device;
@@ -51,6 +54,12 @@ export interface Job<Model extends Module = Module, Scores = object, Details = o
   /** `outputs` runs a function over the validation samples in their order, a batch at a time. */
   assess(model: Model, outputs: (forward: (batch: Batch) => Tensor) => Outputs): Promise<Assessment<Scores>>;
   save(model: Model, path: string): Promise<void>;
+  /** Other files that `save` may write beside the model. */
+  readonly saved?: readonly string[];
+  /** Asks for a checkpoint after so many steps, as well as after each epoch. */
+  readonly checkpointSteps?: number;
+  /** For the progress bar. */
+  readonly tokensPerEpoch?: number;
   /** What the predictor needs, by file name. Each is written as JSON. */
   readonly files: Readonly<Record<string, unknown>>;
   /** For the report, after the assessment. */

@@ -22,7 +22,7 @@ export interface RunOptions {
   readonly replicas?: number;
   /** As for a `Trainer`. Default false. */
   readonly gradientCheckpointing?: boolean;
-  /** The share of the data that is held out. Default 0.2. */
+  /** The share of the data that is held out. Default 0.2, and 0.1 for a language model. */
   readonly validationFraction?: number;
   /** Goes on with the run in `out`, if there is one. Default false. */
   readonly resume?: boolean;
@@ -44,7 +44,7 @@ export const RUN_OPTIONS: readonly (keyof RunOptions)[] = [...OTHERS, ...COUNTS,
 export type Settings = Required<
   Pick<RunOptions, (typeof COUNTS)[number] | "seed" | "learningRate" | "validationFraction">
 >;
-export type Defaults = Pick<Settings, "epochs" | "patience" | "batchSize" | "learningRate">;
+export type Defaults = Pick<Settings, "epochs" | "patience" | "batchSize" | "learningRate"> & Partial<Settings>;
 
 /** What a resumed run cannot change. */
 const FIXED = ["seed", "batchSize", "learningRate", "validationFraction"] as const;

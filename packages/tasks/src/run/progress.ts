@@ -19,12 +19,15 @@ export function passOver(what: string, total: number, { say, signal }: Context):
 export class RunProgress {
   readonly #epochs: number;
   readonly #steps: number;
+  readonly #tokensPerStep: number | undefined;
+  #rate: string[] = [];
   readonly #bar = new ProgressBar(process.stderr);
   #first: { readonly step: number; readonly time: number } | undefined;
   #now = { epoch: 1, step: 0 };
   #validationLoss: number | undefined;
 
-  constructor(epochs: number, stepsPerEpoch: number) {
+  constructor(epochs: number, stepsPerEpoch: number, tokensPerEpoch?: number) {
+    this.#tokensPerStep = tokensPerEpoch && tokensPerEpoch / stepsPerEpoch;
     this.#epochs = epochs;
     this.#steps = epochs * stepsPerEpoch;
   }
@@ -33,6 +36,8 @@ export class RunProgress {
     this.#now = summary;
     this.#first ??= { step: summary.step, time: performance.now() };
     const [steps, seconds] = [summary.step - this.#first.step, (performance.now() - this.#first.time) / 1000];
+    if (steps > 0 && this.#tokensPerStep)
+      this.#rate = [`${whole(Math.round((this.#tokensPerStep * steps) / seconds))} tokens/s`];
     if (steps === 0) this.#bar.show(this.#fields([]));
     else if (this.#bar.isDue(seconds))
       this.#bar.show(this.#fields([`at most ${duration((seconds / steps) * (this.#steps - summary.step))} left`]));
@@ -49,6 +54,12 @@ export class RunProgress {
   #fields(timing: readonly string[]): string[] {
     const { epoch, step } = this.#now;
     const loss = this.#validationLoss === undefined ? [] : [`validation loss ${figure(this.#validationLoss)}`];
-    return [this.#bar.cells(step / this.#steps) ?? [], `epoch ${epoch}/${this.#epochs}`, timing, loss].flat();
+    return [
+      this.#bar.cells(step / this.#steps) ?? [],
+      `epoch ${epoch}/${this.#epochs}`,
+      timing,
+      this.#rate,
+      loss,
+    ].flat();
   }
 }

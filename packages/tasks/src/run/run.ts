@@ -1,9 +1,11 @@
 import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { filePath, writeJson } from "@nodegrad/base/internal";
+import { world } from "@nodegrad/distributed";
 import type { Module } from "@nodegrad/layers";
 import type { Device } from "@nodegrad/tensor";
 import { deviceOrDefault, withSeed } from "@nodegrad/tensor/internal";
+import { Ranks } from "@nodegrad/train/internal";
 import { renderReport } from "../report/report.js";
 import { outputsOf } from "./batches.js";
 import { fit, trainerFor } from "./fit.js";
@@ -21,6 +23,9 @@ export interface RunRequest<Scores, Details> {
   readonly where: string;
   /** Where the model goes, inside the run folder. */
   readonly modelFile: string;
+  readonly validationFraction?: number;
+  /** Under MPI all ranks train, and the first alone speaks and writes. */
+  readonly spreads?: boolean;
   /** Reads and splits the data. It writes nothing, so a mistake in the data leaves the folder as it was. */
   prepare(context: Context): Promise<Job<Module, Scores, Details>>;
 }
@@ -34,6 +39,14 @@ export interface Outcome<Scores = object, Details = object> {
   readonly headline: string;
 }
 
+interface Place {
+  readonly writer: RunWriter;
+  /** The run to go on with. */
+  readonly resumed: Manifest | undefined;
+  readonly ranks: Ranks;
+  readonly device: Device;
+}
+
 const METRICS = "metrics.json";
 const REPORT = "report.html";
 
@@ -45,23 +58,24 @@ export async function runJob<Scores extends object, Details extends object>(
   checkRunOptions(request.where, options);
   const [folder, device] = [filePath(request.where, options.out), deviceOrDefault(request.where, options.device)];
   const writer = new RunWriter(request.where, folder);
+  const ranks = new Ranks(request.spreads ? world() : undefined);
   try {
-    await writer.open(options);
-    return await runInto(writer, request, options, device);
+    const resumed = await ranks.fromFirst(() => writer.open(options));
+    const own = ranks.rank > 0 ? { ...options, progress: false } : options;
+    return await runInto({ writer, resumed, ranks, device }, request, own);
   } finally {
     writer.close();
   }
 }
 
 async function runInto<Scores extends object, Details extends object>(
-  writer: RunWriter,
+  { writer, resumed, ranks, device }: Place,
   request: RunRequest<Scores, Details>,
   options: RunOptions,
-  device: Device,
 ): Promise<Outcome<Scores, Details>> {
-  const { folder, resumed } = writer;
+  const { folder } = writer;
   const given = chosenSettings(options, resumed?.settings, (problem) => writer.cannotResume(problem));
-  const chosen = { seed: 0, validationFraction: 0.2, ...given };
+  const chosen = { seed: 0, validationFraction: request.validationFraction ?? 0.2, ...given };
 
   const warnings: string[] = [];
   const say = (line: string): void => void (options.progress && process.stderr.write(`${line}\n`));
@@ -71,14 +85,23 @@ async function runInto<Scores extends object, Details extends object>(
   };
   const version = resumed?.version ?? VERSION;
   const progress = options.progress ? process.stderr : undefined;
-  const job = await request.prepare({ ...chosen, version, device, signal: options.signal, progress, say, warn });
+  const job = await request.prepare({
+    ...chosen,
+    version,
+    device,
+    ranks: ranks.size,
+    signal: options.signal,
+    progress,
+    say,
+    warn,
+  });
   const settings: Settings = { accumulation: 1, replicas: 1, ...job.defaults(chosen.batchSize), ...chosen };
   const manifest: Manifest = {
     version,
     recipe: request.name,
     finished: false,
     model: request.modelFile,
-    files: [request.modelFile, ...Object.keys(job.files), METRICS, REPORT, CHECKPOINTS],
+    files: [request.modelFile, ...(job.saved ?? []), ...Object.keys(job.files), METRICS, REPORT, CHECKPOINTS],
     settings,
     fingerprint: job.fingerprint,
   };
@@ -94,11 +117,11 @@ async function runInto<Scores extends object, Details extends object>(
 
   const { model, epochs } = await withSeed(settings.seed, async () => {
     const model = (await job.build()).to(device);
-    const trainer = trainerFor(job, model, settings, options);
+    const trainer = trainerFor(job, model, settings, options, ranks.size > 1);
     // Two turns are sure to poll for a Ctrl-C that came while the data was prepared, before anything is replaced.
     await setImmediate().then(() => setImmediate());
     options.signal?.throwIfAborted();
-    const checkpoints = await writer.begin(manifest);
+    const checkpoints = await ranks.fromFirst(() => writer.begin(manifest));
     say(
       `Training on ${device} with ${whole(split.training)} samples; ${whole(split.validation)} are held out (${split.method}).`,
     );
@@ -114,12 +137,13 @@ async function runInto<Scores extends object, Details extends object>(
   else if (metrics.bestEpoch >= settings.epochs && options.epochs === undefined && !job.optimizer)
     warn(`The last epoch was the best. To train on, use ${option("resume")} with more epochs.`);
 
-  await writer.finish(manifest, async (draft) => {
+  const write = async (draft: string): Promise<void> => {
     await job.save(model, join(draft, request.modelFile));
     for (const [name, value] of Object.entries({ ...job.files, [METRICS]: metrics }))
       await writeJson(draft, join(draft, name), value);
     const { title, sections } = job;
     await writeText(draft, REPORT, renderReport({ title, sections, assessment, metrics, warnings, settings, device }));
-  });
+  };
+  await ranks.fromFirst(() => writer.finish(manifest, write));
   return { result: { folder, metrics, warnings, ...job.details }, headline: assessment.headline };
 }

@@ -13,10 +13,9 @@ import { option } from "./words.js";
  */
 export class RunWriter {
   readonly folder: string;
-  /** The run to go on with. */
-  resumed: Manifest | undefined;
   readonly #where: string;
   readonly #next: string;
+  #resumed: Manifest | undefined;
   #lock: FolderLock | undefined;
   /** The folder's own run, and the unfinished one in `NEXT`. */
   #present: Manifest | undefined;
@@ -28,13 +27,14 @@ export class RunWriter {
     this.#next = join(folder, NEXT);
   }
 
-  /** Refuses a folder that is busy, or has a run that the options say nothing about. Makes no folder yet. */
-  async open({ resume, overwrite }: RunOptions): Promise<void> {
+  /** Refuses a folder that is busy, or has a run that the options say nothing about. Makes no folder yet, and gives the run to go on with. */
+  async open({ resume, overwrite }: RunOptions): Promise<Manifest | undefined> {
     // First, so that a path which can hold no run gets the error that says why.
     await readManifest(this.folder);
     if (existsSync(this.folder)) await this.#enter();
     if (this.#present && !resume && !overwrite) throw this.#taken();
-    if (resume) this.resumed = this.#pending ?? this.#present;
+    if (resume) this.#resumed = this.#pending ?? this.#present;
+    return this.#resumed;
   }
 
   cannotResume(problem: string): NodegradError {
@@ -51,7 +51,7 @@ export class RunWriter {
       await this.#enter();
       if (this.#present) throw this.#taken();
     }
-    const [present, { folder, resumed }] = [this.#present, this];
+    const [present, resumed, { folder }] = [this.#present, this.#resumed, this];
     const own = present ? filesOf(present) : [];
     const foreign = filesOf(manifest).find((name) => !own.includes(name) && existsSync(join(folder, name)));
     if (foreign) {

@@ -14,12 +14,11 @@ import type { DynamicAxes } from "@nodegrad/onnx";
 import { NodegradError, type Tensor } from "@nodegrad/tensor";
 import { type Backbone, checkTrainable, loadBackbone, STATES, sourceOf } from "../backbone/load.js";
 import type { Source } from "../backbone/source.js";
-import { type Content, html } from "../report/html.js";
 import type { Batch } from "../run/batches.js";
 import { PREPROCESSING_FILE } from "../run/folder.js";
 import type { Context } from "../run/job.js";
 import { passOver } from "../run/progress.js";
-import { counted, option, quoted, quotedList, shortened, whole } from "../run/words.js";
+import { counted, option, quoted, quotedList, whole } from "../run/words.js";
 import { type EncoderFolder, readEncoderFolder } from "./folder.js";
 import type { EncoderOptions } from "./options.js";
 import { type Pooling, pooled, SENTENCE } from "./pooling.js";
@@ -203,6 +202,3 @@ export async function tokenize(tokens: Tokens, texts: readonly string[], context
 }
 
 /** A report gets passed around, so it shows no e-mail address. */
-export function excerpt(text: string): Content {
-  return html`<span class="text">${shortened(text, 300).replaceAll(/[\p{L}\d._%+-]+@[\p{L}\d.-]*[\p{L}\d]/gu, "(address)")}</span>`;
-}

@@ -6,12 +6,14 @@ import {
   type Json,
   merged,
   objectIn,
+  PROMPTS_CONFIG,
   readTokenizerFiles,
+  SENTENCE_CONFIG,
   TOKENIZER,
   TOKENIZER_CONFIG,
   type TokenizerFiles,
 } from "@nodegrad/models/internal";
-import { PROMPTS_CONFIG, SENTENCE_CONFIG, type Source } from "../backbone/source.js";
+import type { Source } from "../backbone/source.js";
 import { PREPROCESSING_FILE } from "../run/folder.js";
 import { quoted } from "../run/words.js";
 import { type Conventions, isPreprocessing, type Prompts } from "./preprocessing.js";

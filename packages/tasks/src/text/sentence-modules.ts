@@ -3,9 +3,9 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { NodegradError } from "@nodegrad/base/internal";
 import { GELU, Identity, Linear, Module, normalize, ReLU, Sequential, Sigmoid, SiLU, Tanh } from "@nodegrad/layers";
-import { CONFIG, type Json, objectIn, WEIGHTS } from "@nodegrad/models/internal";
+import { CONFIG, type Json, MODULES, modulesIn, objectIn, WEIGHTS } from "@nodegrad/models/internal";
 import { loadSafetensors, type Tensor } from "@nodegrad/tensor";
-import { MODULES, modulesIn, type Source } from "../backbone/source.js";
+import type { Source } from "../backbone/source.js";
 import { option, quoted } from "../run/words.js";
 import { isPooling, type Pooling } from "./pooling.js";
 

@@ -12,7 +12,7 @@ import {
 } from "@nodegrad/graph/internal";
 import { Memory } from "@nodegrad/runtime";
 import type { View } from "../storage.js";
-import { wholeOnDevice } from "../transfer.js";
+import { onHost, wholeOnDevice } from "../transfer.js";
 import { currentContext } from "./context.js";
 import { runProgram } from "./execute.js";
 import type { Feed, Program } from "./program.js";
@@ -61,7 +61,9 @@ export function numberKey(value: number): string {
 
 export function feedOf(where: string, operand: View | number, dtype: DType): Feed {
   if (typeof operand === "number") return memoryOfNumber(where, operand, dtype);
-  return operand.storage.gpuBuffer ? (wholeOnDevice(operand).storage.gpuBuffer as Feed) : operand.memory(where);
+  return operand.storage.gpuBuffer
+    ? (wholeOnDevice(operand).storage.gpuBuffer as Feed)
+    : onHost(where, operand).memory(where);
 }
 
 export function memoryOfNumber(where: string, value: number, dtype: DType): Memory {

@@ -29,6 +29,8 @@ export interface RecordingOptions {
   readonly productsIn?: Computation["productsIn"];
   /** When the function's assignments are made. With "never", they are left out of the graph. */
   readonly writes?: WritePolicy | "never";
+  /** The function reads no JavaScript value that could go stale, so it is never traced again to find one. */
+  readonly isSettled?: boolean;
   /** Asked last: all that its plan may assume about the symbolic axes. */
   readonly sizing?: () => string;
   /** The arguments that have symbolic axes. A graph may use the size of one without its elements. */

@@ -105,7 +105,7 @@ export class TraceCache {
   }
 
   verify(): void {
-    if (this.#latest === undefined) return;
+    if (this.#latest === undefined || this.#traceable.options.isSettled) return;
     const { variant, among } = this.#latest;
     if (variant.checkedAt === variant.calls || variant.refreshes !== this.#refreshes || !variant.holds()) return;
     const difference = variant.staleness();

@@ -9,9 +9,11 @@ import {
   rewrite,
   sourceOf,
   subtractDims,
+  unpack,
   type Value,
   variable,
 } from "@nodegrad/graph/internal";
+import { BLANK } from "../packed.js";
 import { escapedError, Storage, setMaker, View } from "../storage.js";
 
 /** What feeds an input of a traced graph: a captured tensor, a number, or the caller's n-th argument. */
@@ -88,6 +90,7 @@ export class Trace {
   write(where: string, view: View, value: Value): void {
     const { storage, firstRow, shape } = view;
     let updated = value;
+    storage.unpack(where);
     if (view.isTraced && !this.#current.has(storage)) throw escapedError(where);
     if (!view.isWhole) {
       const whole = this.read(where, new View(storage));
@@ -104,6 +107,7 @@ export class Trace {
 
   /** From here on, reads of the storage give a value that a gradient can be taken with respect to. */
   watch(where: string, storage: Storage): Value {
+    storage.unpack(where);
     const watched = variable(this.read(where, new View(storage)));
     this.#current.set(storage, watched);
     this.watched.add(storage);
@@ -165,6 +169,20 @@ export class Trace {
   }
 
   #capture(view: View): Value {
+    const { storage } = view;
+    if (storage.packed === BLANK) storage.unpack("compile");
+    const { packed } = storage;
+    if (packed && this.purpose !== "export") {
+      if (!this.captured.has(storage)) this.guards.push(() => storage.packed === packed);
+      this.captured.add(storage);
+      return rowsOf(
+        unpack(
+          packed.parts.map((part) => this.#capture(part)),
+          packed.packing,
+        ),
+        view,
+      );
+    }
     this.#meet(view.device);
     const captured = this.#inputs.get(view.identity) ?? input(view, view);
     this.#inputs.set(view.identity, captured);

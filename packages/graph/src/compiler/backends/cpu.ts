@@ -9,7 +9,9 @@ import { foldViews, isKernel, kernelLowerings } from "../kernels/call.js";
 import { CROSS_ENTROPY } from "../kernels/cross-entropy.js";
 import { POOL_GRADIENTS, takeImages } from "../kernels/images.js";
 import { keepLayouts } from "../kernels/layout.js";
+import { dropUnusedSlopes, LINEAR_CROSS_ENTROPY } from "../kernels/linear-cross-entropy.js";
 import { fuseResidualGradients, maskFromNormInputs, ROW_NORMS, takeMoments } from "../kernels/norms.js";
+import { selectPackedRows, UNPACK, widenTheRest } from "../kernels/packed.js";
 import { joinRoundings, takeProducts } from "../kernels/products.js";
 import { RECURRENCE } from "../kernels/recurrence.js";
 import { findScatteredRows, takeScatteredRows } from "../kernels/scatter.js";
@@ -36,12 +38,18 @@ export interface KernelSettings {
 
 /** The kernels are for float32, and for tensors that have elements. */
 const COMPOSITES: Composites = Object.fromEntries(
-  Object.entries({ ...ATTENTION, ...CROSS_ENTROPY, ...POOL_GRADIENTS, ...RECURRENCE, ...ROW_NORMS, ...TOTAL }).map(
-    ([name, take]) => [
-      name,
-      (node) => (node.inputs[0].dtype === "float32" && !node.inputs.some(isEmpty) ? take(node) : undefined),
-    ],
-  ),
+  Object.entries({
+    ...ATTENTION,
+    ...CROSS_ENTROPY,
+    ...LINEAR_CROSS_ENTROPY,
+    ...POOL_GRADIENTS,
+    ...RECURRENCE,
+    ...ROW_NORMS,
+    ...TOTAL,
+  }).map(([name, take]) => [
+    name,
+    (node) => (node.inputs[0].dtype === "float32" && !node.inputs.some(isEmpty) ? take(node) : undefined),
+  ]),
 );
 
 /** A graph with no more stays in the cache in any order. */
@@ -64,9 +72,11 @@ export function cpuBackend(kernels: KernelSettings | undefined, mostNodes?: numb
   const buffers = writeInPlace(mostNodes);
   if (kernels === undefined) return { ...PLAIN_CPU, buffers };
   return {
-    composites: COMPOSITES,
+    composites: { ...COMPOSITES, ...UNPACK },
     optimize: PLAIN_CPU.optimize,
     lower: [
+      dropUnusedSlopes,
+      selectPackedRows,
       unfoldFloat64,
       spellOut,
       findScatteredRows,
@@ -75,6 +85,7 @@ export function cpuBackend(kernels: KernelSettings | undefined, mostNodes?: numb
       dropIdleMoves,
       joinRoundings,
       takeProducts(kernels.hasBfloat16),
+      widenTheRest,
       takeScatteredRows,
       foldViews,
       shareCommonNodes,

@@ -3,6 +3,7 @@ import type { Value } from "../../ir/value.js";
 import { broadcastTo, permute, reshape } from "../../ops/movement/reshape.js";
 import { type AttentionAttributes, shapeOfScores } from "../../ops/networks/attention.js";
 import { alongBatchAndKeys, joinMasks } from "../../ops/networks/attention-masks.js";
+import type { CachedAttention } from "../../ops/networks/cached-attention.js";
 import { dropoutThreshold } from "../../ops/networks/dropout.js";
 import { sum, sumTo } from "../../ops/reductions/reduce.js";
 import { type Dim, hintOf } from "../../types/dim.js";
@@ -89,6 +90,16 @@ export const ATTENTION: Composites = {
   attention: ({ inputs, attributes, results = [] }) => {
     const output = attend(inputs, attributes as AttentionAttributes)?.[0];
     return output && [reshape(output, results[0].shape)];
+  },
+  cachedAttention: ({ inputs, attributes }) => {
+    const [[query, fresh, cache], { scale, window }] = [inputs, attributes as CachedAttention];
+    const [batch, heads, size] = query.shape;
+    return new Call()
+      .sizes(batch, heads, fresh.shape[2], size, cache.shape[0], window)
+      .number(scale)
+      .inputs(...inputs.slice(0, 5))
+      .optional(inputs.at(5))
+      .run("cachedAttention", [floats(query.shape)]);
   },
   attentionBackward: ({ inputs, attributes }) => {
     const { forward, wanted } = attributes as Backward<AttentionAttributes>;

@@ -27,6 +27,9 @@ const KERNELS = [
   "scatterRows",
   "recurrence",
   "recurrenceBackward",
+  "linearCrossEntropy",
+  "linearCrossEntropyWeightGradient",
+  "cachedAttention",
 ] as const;
 
 export type KernelName = (typeof KERNELS)[number];
@@ -53,7 +56,7 @@ export const KERNEL_OPS = Object.fromEntries(
 
 const NAMES = new Set(KERNELS.map(opName));
 const MULTIPLYING = new Set(
-  KERNELS.filter((kernel) => /^(product|convolution|attention|recurrence)/.test(kernel)).map(opName),
+  KERNELS.filter((kernel) => /^(product|convolution|attention|recurrence|linear|cached)/.test(kernel)).map(opName),
 );
 
 export function isKernel({ op }: Value): boolean {

@@ -5,6 +5,7 @@ import { product, productOp } from "../../ops/reductions/matmul.js";
 import { hintedCount, sameShape } from "../../types/shape.js";
 import { type Pass, patterns } from "../passes/patterns.js";
 import { Call, floats, MOST_RANK } from "./call.js";
+import { packedOp, withWeight } from "./packed.js";
 
 /** A float32 that is rounded to the nearest bfloat16. */
 export const roundedOp = defineOp({
@@ -35,7 +36,8 @@ export function takeProducts(hasBfloat16: boolean): Pass {
       const transposed = productOp.attributesOf(node);
       if (!transposed || node.dtype !== "float32" || node.rank > MOST_RANK) return undefined;
       const [left, right, term] = node.inputs;
-      if (isMatrixByVector(node)) {
+      const isPacked = packedOp.matches(right) && node.rank === 2;
+      if (isMatrixByVector(node) && !isPacked) {
         const [a, b] = [left, right].map((x) => (transposeOp.matches(x) ? x.inputs[0] : x));
         return product(a, b, [transposed[0] !== (a !== left), transposed[1] !== (b !== right)], term);
       }
@@ -46,12 +48,13 @@ export function takeProducts(hasBfloat16: boolean): Pass {
         return broadcastTo(turned, [...node.shape.slice(0, -2), ...turned.shape.slice(-2)]);
       });
       const bias = term && sameShape(term.shape, node.shape.slice(-1)) ? term : undefined;
-      const [result] = new Call()
+      const call = new Call()
         .shape(node.shape)
         .sizes(a.shape[a.rank - 1])
         .flags(inBfloat16)
         .view(a, "matrix")
-        .view(b, "matrix")
+        .flags(isPacked);
+      const [result] = (isPacked ? withWeight(call.flags(transposed[1]), right) : call.view(b, "matrix"))
         .optional(bias)
         .flags(false)
         .run("product", [floats(node.shape)]);

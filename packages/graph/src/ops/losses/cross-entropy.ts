@@ -1,6 +1,6 @@
 import { defineComposite } from "../../autodiff/composite.js";
 import type { Value } from "../../ir/value.js";
-import { addDims } from "../../types/dim.js";
+import { addDims, type Dim } from "../../types/dim.js";
 import { isFloat } from "../../types/dtypes.js";
 import { formatShape, sameShape, shapeMismatch, sizeOf } from "../../types/shape.js";
 import { sized } from "../core/markers.js";
@@ -12,6 +12,7 @@ import { neg } from "../elementwise/unary.js";
 import { squeeze, unsqueeze } from "../movement/arrange.js";
 import { checkedIndices, gatherOp, requireIntegers, selectOp } from "../movement/indexing.js";
 import { reshape } from "../movement/reshape.js";
+import { product } from "../reductions/matmul.js";
 import { sum } from "../reductions/reduce.js";
 import { logSoftmax } from "../reductions/softmax.js";
 import { checkedProbabilities } from "./pointwise.js";
@@ -63,20 +64,48 @@ function sumOverClasses(x: Value, weight: Value | undefined): Value {
 }
 
 /** -(1 - ε) w[y] log p[y] - ε/C Σ w[c] log p[c], or 0 where a label does not count. The ids are all in range. */
+function labelLosses([logits, ids, counts, weight]: readonly Value[], { labelSmoothing }: Smoothing): Value[] {
+  const logs = logSoftmax(logits, 1);
+  const picked = squeeze(gatherOp([logs, unsqueeze(ids, 1)], 1), 1);
+  let likelihood = weight ? mul(picked, selectOp([weight, ids], 0)) : picked;
+  if (labelSmoothing > 0) {
+    const spread = div(sumOverClasses(logs, weight), logs.shape[1]);
+    likelihood = add(mul(likelihood, 1 - labelSmoothing), mul(spread, labelSmoothing));
+  }
+  return [where(counts, neg(likelihood), 0)];
+}
+
 const labelLossOp = defineComposite<Smoothing>({
   name: "softmaxCrossEntropy",
   infer: ([logits, ids]) => [{ shape: ids.shape, dtype: logits.dtype }],
-  decompose: ([logits, ids, counts, weight], { labelSmoothing }) => {
-    const logs = logSoftmax(logits, 1);
-    const picked = squeeze(gatherOp([logs, unsqueeze(ids, 1)], 1), 1);
-    let likelihood = weight ? mul(picked, selectOp([weight, ids], 0)) : picked;
-    if (labelSmoothing > 0) {
-      const spread = div(sumOverClasses(logs, weight), logs.shape[1]);
-      likelihood = add(mul(likelihood, 1 - labelSmoothing), mul(spread, labelSmoothing));
-    }
-    return [where(counts, neg(likelihood), 0)];
-  },
+  decompose: labelLosses,
 });
+
+/** The ids are 0 where a label does not count. */
+function idsOf(labels: Value, classes: Dim, ignoreIndex: number): { ids: Value; counts: Value } {
+  const given = requireIntegers(NAME, "the labels", labels);
+  const counts = notEqual(given, ignoreIndex);
+  const problem = sized`label {value} at position {position} is outside the ${classes} classes (0 to ${addDims(classes, -1)}).`;
+  return { counts, ids: checkedIndices(NAME, where(counts, given, 0), classes, problem) };
+}
+
+const linearLossOp = defineComposite<undefined>({
+  name: "linearCrossEntropy",
+  infer: ([x, , ids]) => [{ shape: ids.shape, dtype: x.dtype }],
+  decompose: ([x, weight, ids, counts]) =>
+    labelLosses([product(x, weight, [false, true]), ids, counts], { labelSmoothing: 0 }),
+});
+
+/** Of the logits x Wᵀ, for x [N, features] and labels [N]. A kernel for it need never hold all of the logits. */
+export function linearCrossEntropy(
+  x: Value,
+  weight: Value,
+  labels: Value,
+  { reduction, ignoreIndex }: Omit<CrossEntropySettings, "labelSmoothing">,
+): Value {
+  const { ids, counts } = idsOf(labels, weight.shape[0], ignoreIndex);
+  return reduceLosses(linearLossOp([x, weight, ids, counts], undefined)[0], reduction, sum(cast(counts, x.dtype)));
+}
 
 /** A label counts by its weight. */
 function againstLabels(
@@ -86,11 +115,7 @@ function againstLabels(
   weight: Value | undefined,
 ): Losses {
   const { ignoreIndex, labelSmoothing } = settings;
-  const classes = logits.shape[1];
-  const given = requireIntegers(NAME, "the labels", labels);
-  const counts = notEqual(given, ignoreIndex);
-  const problem = sized`label {value} at position {position} is outside the ${classes} classes (0 to ${addDims(classes, -1)}).`;
-  const ids = checkedIndices(NAME, where(counts, given, 0), classes, problem);
+  const { ids, counts } = idsOf(labels, logits.shape[1], ignoreIndex);
   return {
     losses: labelLossOp([logits, ids, counts, ...(weight ? [weight] : [])], { labelSmoothing })[0],
     count: sum(weight ? where(counts, selectOp([weight, ids], 0), 0) : cast(counts, logits.dtype)),

@@ -76,7 +76,7 @@ const attentionOp = defineComposite<AttentionAttributes>({
   ],
 });
 
-function fromPrimitives(parts: Attention & { readonly scale: number }): Value {
+export function fromPrimitives(parts: Attention & { readonly scale: number }): Value {
   const { query, key, value, scale, counter, dropout } = parts;
   const scores = shapeOfScores("attention", query, key, value);
   const [leading, shape] = [scores.slice(0, -2), scores.with(-1, value.shape[value.rank - 1])];

@@ -71,8 +71,12 @@ export function tableOfObjects(
   return { source, columns: all, rowNumbers };
 }
 
-/** One object on each line, or one array of them. */
-export function readJson(path: string, text: string): Table {
+export function isJson(path: string, text: string): boolean {
+  return /\.(jsonl?|ndjson)(\.gz)?$/i.test(path) || /^\s*(\[\s*)?\{\s*["}]/.test(text);
+}
+
+/** One object on each line, or one array of them. Each comes with its index. */
+export function objectsIn(path: string, text: string, unit = "row"): Iterable<[number, unknown]> {
   const parse = (json: string, what: string) => {
     try {
       return JSON.parse(strictJson(json));
@@ -82,8 +86,7 @@ export function readJson(path: string, text: string): Table {
   };
   function* lines(): Iterable<[number, unknown]> {
     for (const [index, line] of text.split(/\r\n?|\n/).entries())
-      if (line.trim() !== "") yield [index, parse(line, `row ${index + 1} is not one whole JSON object`)];
+      if (line.trim() !== "") yield [index, parse(line, `${unit} ${index + 1} is not one whole JSON object`)];
   }
-  const objects = /^\s*\[/.test(text) ? parse(text, "is not one JSON array").entries() : lines();
-  return tableOfObjects(path, objects, JSON.stringify);
+  return /^\s*\[/.test(text) ? parse(text, "is not one JSON array").entries() : lines();
 }

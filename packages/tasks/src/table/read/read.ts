@@ -1,6 +1,6 @@
 import { filePath, invalidArgument, NodegradError } from "@nodegrad/base/internal";
 import type { Table } from "../table.js";
-import { readJson, tableOfObjects } from "./objects.js";
+import { isJson, objectsIn, tableOfObjects } from "./objects.js";
 import type { Listener, ReadOptions } from "./request.js";
 
 export type TableSource = string | URL | readonly unknown[];
@@ -26,6 +26,6 @@ export async function readTable(
   if (format === "parquet") return (await import("./parquet.js")).readParquet(bytes, request);
   const text = decode(where, path, bytes, encoding);
   if (!/\S/.test(text)) throw new NodegradError("BAD_FILE", path, "is empty.");
-  if (/\.(jsonl?|ndjson)(\.gz)?$/i.test(path) || /^\s*(\[\s*)?\{\s*["}]/.test(text)) return readJson(path, text);
+  if (isJson(path, text)) return tableOfObjects(path, objectsIn(path, text), JSON.stringify);
   return (await import("./delimited.js")).readDelimited(text, request);
 }

@@ -1,0 +1,105 @@
+import { createInterface } from "node:readline";
+import type { Message } from "@nodegrad/models";
+import { loadGenerator, type Prompt, type Reply, type ReplyOptions, type TextGenerator } from "@nodegrad/tasks";
+import { NodegradError } from "@nodegrad/tensor";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { positiveNumber, repeated, wholeNumber } from "./options.js";
+import { output, printJson } from "./output.js";
+
+function numberFromZero(text: string): number {
+  if (text.trim() !== "" && Number(text) >= 0) return Number(text);
+  throw new InvalidArgumentError("It must be a number from 0, such as 0.7.");
+}
+
+/** A terminal would obey the control characters that a model writes. */
+function printable(text: string): string {
+  return process.stdout.isTTY ? text.replaceAll(/[^\P{Cc}\n\t]/gu, "\ufffd") : text;
+}
+
+async function printReply(
+  generator: TextGenerator,
+  prompt: Prompt,
+  options: ReplyOptions,
+  asJson: boolean,
+): Promise<Reply> {
+  const pieces = generator.stream(prompt, options);
+  let next = await pieces.next();
+  for (; !next.done; next = await pieces.next()) if (!asJson) output.write(printable(next.value));
+  if (asJson) printJson(next.value);
+  else output.write("\n");
+  if (next.value.finish === "length")
+    console.error(`The reply was cut off after ${next.value.tokens} tokens. --max-tokens sets how many it may have.`);
+  return next.value;
+}
+
+/** Each line is a message. A model that is not for chat continues each line by itself. */
+async function chat(
+  generator: TextGenerator,
+  opening: readonly Message[],
+  options: ReplyOptions,
+  asJson: boolean,
+): Promise<void> {
+  const { isTTY } = process.stdin;
+  const lines = createInterface({ input: process.stdin, output: isTTY ? process.stderr : undefined, prompt: "> " });
+  const messages = [...opening];
+  let replying: AbortController | undefined;
+  let isOpen = true;
+  lines.on("SIGINT", () => (replying ? replying.abort() : lines.close()));
+  lines.on("close", () => {
+    isOpen = false;
+  });
+  if (isTTY) console.error("Ctrl-C stops a reply, and Ctrl-D ends the chat.");
+  if (isTTY) lines.prompt();
+  for await (const content of lines) {
+    if (content.trim() !== "") {
+      replying = new AbortController();
+      const [{ signal }, asked] = [replying, [...messages, { role: "user", content }]];
+      try {
+        const { text } = await printReply(
+          generator,
+          generator.isChat ? asked : content,
+          { ...options, signal },
+          asJson,
+        );
+        messages.push({ role: "user", content }, { role: "assistant", content: text });
+      } catch (error) {
+        if (!signal.aborted) throw error;
+        output.write("\n");
+      }
+      replying = undefined;
+    }
+    if (isTTY && isOpen) lines.prompt();
+  }
+}
+
+export function addGenerate(program: Command): void {
+  program
+    .command("generate")
+    .description("print a language model's reply to a prompt, or chat with it")
+    .argument("<model>", "a run of `nodegrad train language`, a model's folder, or its name on Hugging Face")
+    .argument("[prompt]", "without one, each line of the input is a message")
+    .option("--system <text>", "the system message")
+    .option("--max-tokens <count>", "of each reply (default: 256)", wholeNumber(1))
+    .option("--temperature <number>", "0 always takes the likeliest token (default: 0)", numberFromZero)
+    .option("--top-k <count>", "draw among so many of the likeliest tokens", wholeNumber(1))
+    .option("--top-p <share>", "draw among the likeliest tokens that have this share", positiveNumber)
+    .option("--repetition-penalty <number>", "above 1, it discourages repeats (default: 1)", positiveNumber)
+    .option("--seed <number>", "fixes what is drawn", wholeNumber(0))
+    .option("--stop <text>", "end the reply before this text; may be repeated", repeated)
+    .addOption(new Option("--quantize <bits>", "keep the weights in less memory").choices(["int8", "int4"]))
+    .option("--device <name>", "cpu, cuda:0 or webgpu (default: cpu)")
+    .option("--json", "print the reply, or the error, as JSON")
+    .action(async (from: string, prompt: string | undefined, { json, system, quantize, device, ...options }) => {
+      const generator = await loadGenerator(from, { quantize, device });
+      if (system !== undefined && !generator.isChat)
+        throw new NodegradError("INVALID_ARGUMENT", from, "it is not a chat model, and takes no system message.");
+      const opening = system === undefined ? [] : [{ role: "system", content: system }];
+      if (prompt === undefined) return chat(generator, opening, options, json);
+      await printReply(
+        generator,
+        generator.isChat ? [...opening, { role: "user", content: prompt }] : prompt,
+        options,
+        json,
+      );
+    });
+}

@@ -1,0 +1,1 @@
+export { Ranks } from "./ranks.js";
