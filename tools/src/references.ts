@@ -11,6 +11,7 @@ const SCRIPTS = [
   "run_folders.py",
   "table_files.py",
   "pretrained_references.py",
+  "language_references.py",
 ];
 
 const [python, named] = [pythonWithTorch(), process.argv.slice(2)];

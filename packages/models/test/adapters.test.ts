@@ -115,3 +115,38 @@ test.each([
   expectOutputs(model, "llama, causal");
   expect([...model.parameters().values()].some(isFrozen)).toBe(false);
 });
+
+describe("an adapter loses nothing", () => {
+  const NAME = "llama, causal";
+  const logitsOf = (model) => outputsOf(model, inputsOf(NAME)).logits;
+  const step = (model) =>
+    new Trainer({
+      model,
+      optimizer: new AdamW({ learningRate: 0.05 }),
+      loss: (batch) => model.forward(batch).loss,
+    }).step(inputsOf(NAME));
+
+  test("of what was trained or merged before it, and the next one takes all of it away", async () => {
+    const [model, folder] = [await loadTiny(NAME), temporaryFolder()];
+    step(model);
+    step(model.addLora("all-linear"));
+    step(model.mergeLora().addLora("q_proj"));
+    await saveAdapter(folder, model);
+    const again = await loadAdapter(folder, await loadTiny(NAME));
+    expectClose(logitsOf(again), logitsOf(model));
+    await loadAdapter(await writeAdapter("all linear layers"), again);
+    expectDigest(logitsOf(again), ADAPTERS["all linear layers"].logits);
+  });
+
+  test("by sharing a folder with its merged model", async () => {
+    const [model, first, second] = [(await loadTiny(NAME)).addLora("all-linear"), temporaryFolder(), temporaryFolder()];
+    await Promise.all([saveAdapter(first, model), savePretrained(second, model)]);
+    await expectRejection(savePretrained(first, model), "INVALID_ARGUMENT", /holds an adapter/);
+    await expectRejection(saveAdapter(second, model), "INVALID_ARGUMENT", /holds a whole model/);
+  });
+
+  test("of a new head that was frozen with the rest", async () => {
+    const model = (await loadTiny("bert", { labels: 5 })).freeze().addLora("all-linear");
+    expect(isFrozen(model.parameters().get("classifier.weight"))).toBe(false);
+  });
+});

@@ -291,3 +291,32 @@ test("savePretrained keeps the decimal points that transformers demands", async 
   await savePretrained(folder, await loadPretrained(from));
   expect(readFileSync(join(folder, "config.json"), "utf8")).toMatch(/"vocab_size": 23,.*softcapping": 2\.0,/s);
 });
+
+test("a number of labels that the checkpoint has keeps its head", async () => {
+  const { labels } = await loadTiny("distilbert, texts");
+  expectOutputs(await loadTiny("distilbert, texts", { labels: labels.length }), "distilbert, texts");
+});
+
+test("Mistral, registered as Llama, keeps its window and its class", async () => {
+  registerArchitecture("mistral", "llama");
+  const config = { model_type: "mistral", architectures: ["MistralForCausalLM"], sliding_window: 1 };
+  const [model, folder] = [await loadPretrained(await writeModel("llama, causal", { config })), temporaryFolder()];
+  const { logits } = model.forward(
+    ids([
+      [3, 9],
+      [4, 9],
+    ]),
+  );
+  expectClose(logits.select(0, 0).select(0, 1), logits.select(0, 1).select(0, 1));
+  await savePretrained(folder, model);
+  expect((await loadPretrained(folder)).config.architectures).toEqual(config.architectures);
+});
+
+test("savePretrained keeps a sentence-transformers model's modules", async () => {
+  const [from, folder] = [await writeModel("bert"), temporaryFolder()];
+  writeFileSync(join(from, "modules.json"), JSON.stringify([{ type: "Pooling", path: "1_Pooling" }]));
+  await writeModel("bert", { folder: join(from, "1_Pooling"), tensors: null });
+  await savePretrained(folder, await loadPretrained(from));
+  for (const name of ["modules.json", "1_Pooling/config.json"])
+    expect(readFileSync(join(folder, name))).toEqual(readFileSync(join(from, name)));
+});

@@ -7,7 +7,7 @@ import type { Command } from "./side.js";
 import { CHECKPOINTS, TEXTS_FILE } from "./texts.js";
 
 /** Without these, glibc returns every large buffer to the system, and page faults can double PyTorch's time. */
-const KEEP_MEMORY = { MALLOC_MMAP_THRESHOLD_: "4000000000", MALLOC_TRIM_THRESHOLD_: "4000000000" };
+export const KEEP_MEMORY = { MALLOC_MMAP_THRESHOLD_: "4000000000", MALLOC_TRIM_THRESHOLD_: "4000000000" };
 
 /** Holds our kernels, and PyTorch with its oneDNN and MKL, to AVX2. Every side inherits it. */
 export const ONLY_AVX2 = {

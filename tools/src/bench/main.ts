@@ -9,6 +9,7 @@ import { leanPyTorch, ONLY_AVX2 } from "./commands.js";
 import { floorMilliseconds, matmulRates } from "./floor.js";
 import { printGrowth } from "./growth.js";
 import { printJavaScript } from "./javascript/compare.js";
+import { LANGUAGE_WORKLOADS, printLanguage } from "./language/compare.js";
 import { type Options, readOptions } from "./options.js";
 import { cellsOf, printSummary, TITLES, table } from "./report.js";
 import { CHECKPOINTS, EPOCH, MINILM, writeTexts } from "./texts.js";
@@ -53,5 +54,8 @@ async function printComparisons(options: Options): Promise<void> {
 const options = readOptions(process.argv.slice(2));
 if (options.avx2) Object.assign(process.env, ONLY_AVX2);
 console.log(`${cpus()[0]?.model}, ${availableParallelism()} cores; Node ${process.versions.node}.`);
-if (options.scaling) printGrowth(options.names, options.rounds);
-else await printComparisons(options);
+const names = options.names.filter((name) => !LANGUAGE_WORKLOADS.includes(name));
+if (options.scaling) printGrowth(names, options.rounds);
+else if (names.length > 0) await printComparisons({ ...options, names });
+if (names.length < options.names.length)
+  await printLanguage(options.names, { ...options, python: options.python ?? pythonWithTorch() });

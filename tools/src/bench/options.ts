@@ -1,4 +1,5 @@
 import { parseArgs } from "node:util";
+import { LANGUAGE_WORKLOADS } from "./language/compare.js";
 import { randomName, workloadNamed } from "./random-workloads.js";
 import { FINE_TUNINGS } from "./texts.js";
 import { WORKLOADS } from "./workloads.js";
@@ -6,6 +7,7 @@ import { WORKLOADS } from "./workloads.js";
 export interface Options {
   readonly names: readonly string[];
   readonly rounds: number;
+  readonly chats: readonly string[];
   readonly epochRounds: number;
   readonly python: string | undefined;
   readonly compile: boolean;
@@ -18,12 +20,13 @@ const BUILT = Object.keys(WORKLOADS);
 
 const USAGE = `Usage: pnpm bench [WORKLOAD...] [OPTION...]
 
-  WORKLOAD          ${[...BUILT, ...FINE_TUNINGS].join(", ")}
+  WORKLOAD          ${[...BUILT, ...FINE_TUNINGS, ...LANGUAGE_WORKLOADS].join(", ")}
   --random N        instead, N networks and batches drawn from a seed; one can be named again, as "resnet#10"
   --seed N          the first of their seeds (default 1)
   --avx2            hold both sides to AVX2
   --rounds N        turns for each side (default 5)
   --epoch-rounds N  the same for the epoch (default 2, or 1 with --rounds 1)
+  --chats FILE      for smollm-epoch, twice: JSON Lines with messages to train on, and to test on
   --no-compile      leave out torch.compile, which takes minutes until its cache is filled
   --no-javascript   leave out TensorFlow.js and jax-js
   --python PATH     a Python with PyTorch and transformers (default: installed on first use)
@@ -45,6 +48,7 @@ function parse(args: readonly string[]): Options {
       rounds: text,
       "epoch-rounds": text,
       python: text,
+      chats: { type: "string", multiple: true },
       "no-compile": flag,
       "no-javascript": flag,
       scaling: flag,
@@ -56,7 +60,7 @@ function parse(args: readonly string[]): Options {
     console.log(USAGE);
     process.exit(0);
   }
-  const known = values.scaling ? BUILT : [...BUILT, ...FINE_TUNINGS];
+  const known = values.scaling ? BUILT : [...BUILT, ...FINE_TUNINGS, ...LANGUAGE_WORKLOADS];
   const unknown = positionals.find((name) => !known.includes(name) && (values.scaling || !workloadNamed(name)));
   if (unknown !== undefined) throw new Error(`"${unknown}" is not one of ${known.join(", ")}.`);
   const rounds = countIn("--rounds", values.rounds ?? "5");
@@ -69,6 +73,7 @@ function parse(args: readonly string[]): Options {
     rounds,
     epochRounds: countIn("--epoch-rounds", values["epoch-rounds"] ?? `${Math.min(rounds, 2)}`),
     python: values.python,
+    chats: values.chats ?? [],
     compile: !values["no-compile"],
     javascript: !values["no-javascript"],
     scaling: values.scaling ?? false,

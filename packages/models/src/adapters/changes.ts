@@ -11,8 +11,8 @@ function bytesOf(tensor: Tensor): Uint8Array {
 }
 
 /** Among `paths`, the tensors that differ from the model's own files, as after earlier training or a merge. */
-export async function changedTensors(model: Module, paths: readonly string[]): Promise<Map<string, Tensor>> {
-  const [state, changed] = [stateOf(model), new Map<string, Tensor>()];
+export async function changedTensors(model: Module, paths: readonly string[]): Promise<Tensor[]> {
+  const [state, changed] = [stateOf(model), [] as Tensor[]];
   // What is still packed has never been written to.
   const candidates = paths.filter((path) => !viewOf(state.get(path) as Tensor).storage.packed);
   if (!(model instanceof PretrainedModel)) return changed;
@@ -27,7 +27,7 @@ export async function changedTensors(model: Module, paths: readonly string[]): P
       if (
         Buffer.compare(bytesOf(tensor), bytesOf(dtype === tensor.dtype ? original : original.cast(tensor.dtype))) !== 0
       )
-        changed.set(path, tensor);
+        changed.push(tensor);
     }
   });
   return changed;

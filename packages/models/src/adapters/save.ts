@@ -106,8 +106,10 @@ export async function saveAdapter(folder: string | URL, model: Module): Promise<
       if (whole.some((layer) => isAtOrUnder(path, layer))) put(path, tensor);
   const config = configOf(model, adapters, whole);
   const others = [...state.keys()].filter((path) => !whole.some((layer) => isAtOrUnder(path, layer)));
-  for (const [path, tensor] of await changedTensors(model, others))
-    put(adapters.has(layerPathOf(path)) ? path.replace(/\.\w+$/, ".base_layer$&") : path, tensor);
+  const allPaths = pathsByTensor(model);
+  for (const tensor of await changedTensors(model, others))
+    for (const path of allPaths.get(tensor) ?? [])
+      put(adapters.has(layerPathOf(path)) ? path.replace(/\.\w+$/, ".base_layer$&") : path, tensor);
   await writeSafetensors(WHERE, join(target, ADAPTER_WEIGHTS), tensors, { metadata: { format: "pt" } });
   await writeJson(WHERE, join(target, ADAPTER_CONFIG), config);
 }

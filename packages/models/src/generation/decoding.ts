@@ -3,10 +3,16 @@ import type { Module } from "@nodegrad/layers";
 import { arange, type Device, type Tensor, tensor, zeros } from "@nodegrad/tensor";
 import { compose, deviceOf } from "@nodegrad/tensor/internal";
 import type { Tensors } from "../definition/architecture.js";
+import type { Config } from "../definition/config.js";
 import { definitionOf } from "../definition/definition.js";
 import { type Pass, promptPass, tokenPass } from "./passes.js";
 
 const LEAST_CAPACITY = 256;
+
+/** What a decoder with an encoder reads first. */
+export function startTokenOf(config: Config): number {
+  return config.token("decoder_start_token_id") ?? config.token("pad_token_id") ?? 0;
+}
 
 /** The cache of a batch of prompts, and of the tokens that have followed. Each call gives the next token's logits. */
 export class Decoding {
@@ -36,11 +42,10 @@ export class Decoding {
           ),
         ),
       );
-    const start = config.token("decoder_start_token_id") ?? config.token("pad_token_id") ?? 0;
     this.#prompts = {
       input_ids: padded((id) => id),
       ...(prompts.length > 1 && { attention_mask: padded(() => 1) }),
-      ...(this.#hasEncoder && { decoder_input_ids: this.#integers(prompts.map(() => [start])) }),
+      ...(this.#hasEncoder && { decoder_input_ids: this.#integers(prompts.map(() => [startTokenOf(config)])) }),
     };
     // Pages that are never written take no memory, so a few sizes serve.
     const positions = (this.#hasEncoder ? 1 : length) + maxTokens;

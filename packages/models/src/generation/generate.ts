@@ -3,7 +3,7 @@ import type { Module } from "@nodegrad/layers";
 import { drawSeed } from "@nodegrad/tensor/internal";
 import type { Config } from "../definition/config.js";
 import { definitionOf } from "../definition/definition.js";
-import { Decoding } from "./decoding.js";
+import { Decoding, startTokenOf } from "./decoding.js";
 import { checkSampling, SAMPLING_OPTIONS, Sampler, type SamplingOptions } from "./sampling.js";
 import { endTokensIn } from "./stops.js";
 
@@ -65,7 +65,9 @@ export async function* generateAll(
   }
   const count = Math.min(maxTokens, room);
   const sampling = { ...options, seed: options.seed ?? (temperature ? drawSeed() : 0) };
-  const samplers = prompts.map((ids, row) => new Sampler(sampling, task === "text-generation" ? ids : [], row));
+  const samplers = prompts.map(
+    (ids, row) => new Sampler(sampling, task === "text-generation" ? ids : [startTokenOf(config)], row),
+  );
   const [decoding, ended] = [new Decoding(model, prompts, count), new Set<number>()];
   signal?.throwIfAborted();
   let logits = await decoding.start();

@@ -4,6 +4,8 @@ import { opaqueOp } from "../../ops/core/opaque.js";
 import { reshapeOp } from "../../ops/movement/reshape.js";
 import { isEmpty } from "../passes/simplify.js";
 
+const CHEAP_NODES = 16;
+
 /**
  * Divides a long graph into segments that run one after another, since the time that the runtime takes to load a graph
  * grows with the square of its nodes. For each segment it gives the roots that it computes, and the values that it
@@ -34,10 +36,24 @@ export function segmentsOf(roots: readonly Value[], mostNodes: number): { roots:
     else left.add(value);
   };
   for (const node of order) for (const input of node.inputs) need(input, placeOf(node));
+  for (const node of order) if (left.has(node) && isCheap(node, left)) left.delete(node);
   const segments = ends.map(() => ({ roots: new Set<Value>(), left: [] as Value[] }));
   for (const root of roots) segments[placeOf(root)].roots.add(root);
   for (const value of left) segments[placeOf(value)].left.push(value);
   return segments;
+}
+
+/** A few elementwise ops on two values that are stored anyway, as a gated activation is on its two inputs. */
+function isCheap(node: Value, stored: ReadonlySet<Value>): boolean {
+  const [pending, read] = [new Set([node]), new Set<Value>()];
+  for (const value of pending) {
+    if (value !== node && (stored.has(value) || value.inputs.length === 0)) {
+      if (value.rank > 0) read.add(value);
+    } else if (value.op.elementwise || reshapeOp.matches(value)) for (const input of value.inputs) pending.add(input);
+    else return false;
+    if (pending.size > CHEAP_NODES || read.size > 2) return false;
+  }
+  return true;
 }
 
 /**

@@ -215,7 +215,7 @@ export async function prepare(
     split: split.method,
     fingerprint: fingerprint.digest("hex"),
     defaults: () => ({
-      epochs: epochsFor(100, Math.ceil(sizes.length / batchSize), 1, 10),
+      epochs: epochsFor(60, Math.ceil(sizes.length / batchSize), 1, 10),
       patience: 2,
       batchSize,
       learningRate: rateFor(source, options),
