@@ -10,8 +10,8 @@ import { pieceTokenizer, TURNS, writeLanguageModel } from "../../../test-support
 import { ADAPTERS, loadTiny, writeAdapter } from "../../models/test/tiny.js";
 import { ReplyText } from "../dist/language/reply.js";
 import { findLanguageModel } from "../dist/language/source.js";
-import { packed, rowsFor } from "../dist/recipes/language/batches.js";
 import { checkMemory } from "../dist/recipes/language/memory.js";
+import { packed, packedLoss, rowsFor } from "../dist/recipes/language/packing.js";
 import { marginsOf, preferenceLoss } from "../dist/recipes/language/preference.js";
 import { readCorpus } from "../dist/recipes/language/prepare.js";
 
@@ -146,7 +146,9 @@ test("examples with one prompt stay on one side of the split", async () => {
 
 test.each([1, 3])("the loss in %i packed rows is the unpacked one", async (parts) => {
   const { samples } = await read(
-    Array.from({ length: 7 }, (_, at) => ({ messages: turns("q".repeat(at + 1), "the cat".repeat(1 + (at % 3))) })),
+    Array.from({ length: 7 }, (_, at) => ({
+      messages: turns("a long question ".repeat(2 + (at % 2)) + "q".repeat(at >> 2), "the cat".repeat(1 + (at % 3))),
+    })),
   );
   const model = await loadPretrained(
     await writeLanguageModel({ config: { model_type: "gemma3_text", sliding_window: 5 } }),
@@ -160,7 +162,11 @@ test.each([1, 3])("the loss in %i packed rows is the unpacked one", async (parts
     for (const [at, id] of ids.entries()) if (counts[at]) [total, count] = [total - logs[at - 1][id], count + 1];
   }
   const batch = packed(samples, parts);
-  expect([batch.labels.shape[0], model.forward(batch).loss.item()]).toEqual([parts, expect.closeTo(total / count, 4)]);
+  expect(batch.labels.size).toBeLessThan(samples.reduce((sum, { sequences }) => sum + sequences[0].ids.length, 0));
+  expect([batch.labels.shape[0], packedLoss(model, batch, "mean").item()]).toEqual([
+    parts,
+    expect.closeTo(total / count, 4),
+  ]);
 });
 
 test.each(Object.keys(PREFERENCE))("DPO's loss is TRL's, with an adapter on %s", async (name) => {

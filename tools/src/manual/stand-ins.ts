@@ -80,6 +80,48 @@ export async function writeDistilBert(): Promise<void> {
   writeFileSync(`${folder}/vocab.txt`, words.join("\n"));
 }
 
+/** The same for a chat model, whose tokens are the printable characters. */
+export async function writeSmolLm(): Promise<void> {
+  if (process.argv.includes("--pretrained")) return;
+  const [folder, width] = ["HuggingFaceTB/SmolLM2-135M-Instruct", 4];
+  const tokens = ["Ġ", "Ċ", ...Array.from({ length: 94 }, (_, at) => String.fromCharCode(33 + at))];
+  const matrices = [...["q", "k", "v", "o"].map((name) => `self_attn.${name}`), "mlp.gate", "mlp.up", "mlp.down"];
+  await saveSafetensors(`${folder}/model.safetensors`, {
+    "embed_tokens.weight": randn([tokens.length, width]),
+    ...Object.fromEntries(matrices.map((name) => [`layers.0.${name}_proj.weight`, randn([width, width])])),
+    ...Object.fromEntries(
+      ["", "layers.0.input_layer", "layers.0.post_attention_layer"].map((name) => [
+        `${name}norm.weight`,
+        ones([width]),
+      ]),
+    ),
+  });
+  const sizes = { hidden_size: width, intermediate_size: width, num_hidden_layers: 1, num_attention_heads: 1 };
+  const bytes = { type: "ByteLevel", add_prefix_space: false, trim_offsets: false };
+  const model = { type: "BPE", vocab: Object.fromEntries(tokens.map((token, id) => [token, id])), merges: [] };
+  const files = {
+    config: {
+      model_type: "llama",
+      architectures: ["LlamaForCausalLM"],
+      vocab_size: tokens.length,
+      tie_word_embeddings: true,
+      eos_token_id: 1,
+      ...sizes,
+    },
+    tokenizer: { model, pre_tokenizer: bytes, decoder: bytes },
+    tokenizer_config: { chat_template: "{% for message in messages %}{{ message.content + '\\n' }}{% endfor %}" },
+  };
+  for (const [name, value] of Object.entries(files)) writeFileSync(`${folder}/${name}.json`, JSON.stringify(value));
+}
+
+export function writeChats(): void {
+  const lines = ["Spain", "Peru", "Chad"].map((land) => ({
+    prompt: `Who is from ${land}?`,
+    completion: `WHERE land = '${land}'`,
+  }));
+  writeFileSync("chats.jsonl", lines.map((line) => JSON.stringify(line)).join("\n"));
+}
+
 /** From `x` to `output`, both [batch, 4]. */
 export function writeLinearModel(path: string): Promise<void> {
   return saveOnnx(path, new Linear(4, 4), { inputs: { x: zeros([1, 4]) } });

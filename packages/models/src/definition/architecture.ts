@@ -7,7 +7,7 @@ import type { Task } from "./tasks.js";
 /** Inputs or outputs, under the names that transformers gives them. */
 export type Tensors = Readonly<Record<string, Tensor>>;
 
-/** While a model generates, its decoder's attention goes through this. */
+/** While a model generates, or trains on packed rows, its decoder's attention goes through this. */
 export interface Cache extends AttentionCache {
   /** [queries, keys]: how far each key's position is after the query's. Default: both count from 0. */
   readonly offsets?: Tensor;

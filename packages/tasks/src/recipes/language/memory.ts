@@ -5,6 +5,7 @@ import { type Stored, withCheckpoint } from "@nodegrad/models/internal";
 import { room } from "@nodegrad/runtime/internal";
 import type { LanguageSource } from "../../language/source.js";
 import { option, whole } from "../../run/words.js";
+import { MICRO_BATCH_TOKENS } from "./batches.js";
 
 export interface Demand {
   readonly full: boolean;
@@ -22,7 +23,7 @@ const TRAINED_BYTES = 6 * 4;
 const KEPT = { usual: 0.9, checkpointed: 0.25 };
 const COMPILED_BYTES = 300e6;
 
-export function bytesFor(tensors: readonly Pick<Stored, "name" | "shape" | "dtype">[], demand: Demand): number {
+function bytesFor(tensors: readonly Pick<Stored, "name" | "shape" | "dtype">[], demand: Demand): number {
   const { full, quantize, gradientCheckpointing, replicas, tokens } = demand;
   const matrices = tensors.filter(({ shape }) => shape.length === 2);
   const isTable = (name: string): boolean => /(embed_tokens|wte|wpe|shared|lm_head)\.weight$/.test(name);
@@ -55,7 +56,7 @@ export async function checkMemory(
     [`set ${option("gradientCheckpointing")}`, { gradientCheckpointing: true }],
     [`set ${option("quantize")} to int8`, { quantize: demand.quantize ?? "int8" }],
     [`set ${option("quantize")} to int4`, { quantize: "int4" }],
-    [`set ${option("maxLength")} to 512`, { tokens: Math.min(demand.tokens, 640) }],
+    [`set ${option("maxLength")} to 512`, { tokens: Math.min(demand.tokens, MICRO_BATCH_TOKENS) }],
   ];
   let [changed, cures] = [demand, [] as string[]];
   for (const [cure, change] of changes) {

@@ -1,13 +1,14 @@
 // Direct preference optimization (Rafailov and others, 2023): -log σ(β (margin - the reference's margin)).
 import { logSigmoid } from "@nodegrad/layers";
-import { baseOf, type PretrainedModel, tokenLoss } from "@nodegrad/models/internal";
+import type { PretrainedModel } from "@nodegrad/models/internal";
 import type { Tensor } from "@nodegrad/tensor";
 import type { Batch } from "../../run/batches.js";
+import { packedLoss } from "./packing.js";
 
 /** log p(chosen) - log p(rejected), as [rows, pairs]. */
-export function marginsOf(model: PretrainedModel, { input_ids, position_ids, labels, sides, pairs }: Batch): Tensor {
-  const states = baseOf(model).forward({ input_ids, position_ids }).last_hidden_state;
-  const losses = tokenLoss(model, states, labels, "none").reshape([labels.dim(0), 1, labels.dim(1)]);
+export function marginsOf(model: PretrainedModel, batch: Batch): Tensor {
+  const { labels, sides, pairs } = batch;
+  const losses = packedLoss(model, batch, "none").reshape([labels.dim(0), 1, labels.dim(1)]);
   const [owners, numbers] = [sides.unsqueeze(1), pairs.unsqueeze(2)];
   const signs = owners.equal(numbers.neg()).cast("float32").sub(owners.equal(numbers).cast("float32"));
   return losses.mul(signs).sum(2);

@@ -43,9 +43,10 @@ import { passOver } from "../../run/progress.js";
 import { checkNotation } from "../../table/notation.js";
 import type { TableSource } from "../../table/read/read.js";
 import { assessmentOf, repliesTo, trialsIn } from "./assess.js";
-import { packed, padded, rowsFor, tokensIn } from "./batches.js";
+import { MICRO_BATCH_TOKENS, padded, tokensIn } from "./batches.js";
 import { checkMemory } from "./memory.js";
 import type { LanguageMetrics, LanguageOptions } from "./options.js";
+import { packed, packedLoss, rowsFor } from "./packing.js";
 import { marginsOf, preferenceLoss } from "./preference.js";
 import { readCorpus } from "./prepare.js";
 import type { Sample } from "./sequences.js";
@@ -139,7 +140,7 @@ async function referenceMargins(
         context.device,
       ),
     ).toArray() as number[][];
-    for (const [row, { places }] of rowsFor(some, 1).entries())
+    for (const [row, places] of rowsFor(some, 1).entries())
       for (const [pair, place] of places.entries()) margins[first + place] = found[row][pair];
     await setImmediate();
     tell(first + some.length);
@@ -164,12 +165,9 @@ export async function prepare(
   const { samples, split, isChat, hash } = await readCorpus(WHERE, data, source, options, context);
   const parts = (options.accumulation ?? 1) * replicas * ranks;
   const sizes = Array.from(split.training, (index) => tokensIn(samples[index]));
-  const longest = split.training.toSorted((a, b) => tokensIn(samples[b]) - tokensIn(samples[a])).subarray(0, batchSize);
   const pick = (indices: Int32Array): Sample[] => Array.from(indices, (index) => samples[index]);
-  const rows = rowsFor(pick(longest), parts);
-  const widest = Math.max(
-    ...rows.map(({ places, tokens }) => (source.hasEncoder ? places.length * tokensIn(samples[longest[0]]) : tokens)),
-  );
+  const longest = sizes.reduce((a, b) => Math.max(a, b));
+  const widest = Math.min(Math.ceil(batchSize / parts) * longest, Math.max(longest, MICRO_BATCH_TOKENS));
   const { quantize } = source.base;
   await checkMemory(source, {
     full,
@@ -190,7 +188,12 @@ export async function prepare(
           : packed(pick(some), parts, margins && Array.from(some, (index) => margins[index])),
     }),
   );
-  const loss = (batch: Batch) => (preference ? preferenceLoss(model, batch, beta) : model.forward(batch).loss);
+  const loss = (batch: Batch) =>
+    preference
+      ? preferenceLoss(model, batch, beta)
+      : source.hasEncoder
+        ? model.forward(batch).loss
+        : packedLoss(model, batch, "mean");
   const evaluate = (): Promise<Evaluation> =>
     new Trainer({ model, optimizer: new SGD({ learningRate: 0 }), loss, distributed: ranks > 1 }).evaluate(
       inBatches(validation, batchSize),
@@ -220,7 +223,9 @@ export async function prepare(
       batchSize,
       learningRate: rateFor(source, options),
       // At most. A step has one micro-batch for each row, and as few rows as its tokens need.
-      accumulation: source.hasEncoder ? Math.ceil(rows.length / (replicas * ranks)) : batchSize,
+      accumulation: source.hasEncoder
+        ? Math.ceil(batchSize / (Math.floor(widest / longest) * replicas * ranks))
+        : batchSize,
     }),
     build() {
       if (full) model.mergeLora().unfreeze();
