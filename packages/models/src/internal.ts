@@ -18,6 +18,7 @@ export { listenerFor } from "./hub/options.js";
 export { firstIn, type Listener, localRepository, type Repository } from "./hub/repository.js";
 export { checkQuantize, fetchPretrained } from "./load.js";
 export { isKnownType } from "./registry.js";
+export { copyCompanions } from "./save.js";
 export { type ChatTemplate, chatTemplateOf } from "./tokenizer/chat.js";
 export { type Encoded, nativeTokenizer, type Tokenized, type TokenizerSettings } from "./tokenizer/client.js";
 export { contentOf, merged, readTokenizerFiles, type TokenizerFiles } from "./tokenizer/files.js";

@@ -8,6 +8,7 @@ import {
   invalidArgument,
   NodegradError,
   realPathOf,
+  remove,
   writeAtomically,
 } from "@nodegrad/base/internal";
 import { isAtOrUnder, stateOf, tensorsByAnyPath, whileMerged } from "@nodegrad/layers/internal";
@@ -56,6 +57,20 @@ function checkpointOf(model: PretrainedModel): { fields: Record<string, unknown>
   return { fields, tensors };
 }
 
+/** Gives a folder the tokenizer or processor of another, and takes away the files of an earlier one, which would win. */
+export async function copyCompanions(
+  where: string,
+  source: string,
+  target: string,
+  more: readonly string[] = [],
+): Promise<void> {
+  const names = [...COMPANIONS, ...OLDER_TOKENIZER_FILES, ...more];
+  const present = names.filter((name) => existsSync(join(source, name)));
+  for (const name of present.length > 0 ? names : [])
+    if (present.includes(name)) await writeAtomically(where, join(target, name), [await readFile(join(source, name))]);
+    else await remove(join(target, name));
+}
+
 /**
  * Writes a folder that transformers and `loadPretrained` load: the weights as they are at the call, with any adapters
  * merged, the config, and the tokenizer or processor that the model came with.
@@ -85,7 +100,5 @@ export async function savePretrained(
   const config = withFloats(fields, definitionOf(model).floatFields);
   await writeAtomically(WHERE, join(target, CONFIG), [Buffer.from(`${config}\n`)]);
   const ofSentences = model.task === BASE ? [...SENTENCE_FILES, ...(await moduleFilesIn(source))] : [];
-  for (const name of isSource ? [] : [...COMPANIONS, ...OLDER_TOKENIZER_FILES, ...ofSentences])
-    if (existsSync(join(source, name)))
-      await writeAtomically(WHERE, join(target, name), [await readFile(join(source, name))]);
+  if (!isSource) await copyCompanions(WHERE, source, target, ofSentences);
 }

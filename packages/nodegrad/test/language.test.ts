@@ -79,6 +79,15 @@ test("three commands train a model, talk to it and export it", async () => {
     /being exported/,
   );
 
+  await expectRejection(
+    exportRun(from, { format: "safetensors", out, overwrite: true }),
+    "INVALID_ARGUMENT",
+    /holds a run/,
+  );
+  writeFileSync(join(exported, "chat_template.jinja"), "of another model");
+  await exportRun(out, { format: "safetensors", out: exported, overwrite: true });
+  expect(readdirSync(exported)).not.toContain("chat_template.jinja");
+
   cpSync(join(await writeLanguageModel({ dtype: "float32" }), "model.safetensors"), join(from, "model.safetensors"));
   await expectRejection(loadGenerator(out), "STATE_MISMATCH", /trained on other weights/);
   rmSync(from, { recursive: true });

@@ -127,6 +127,19 @@ test.each([
   await expectRejection(read(fileOf("data.jsonl", text)), "BAD_FILE", message);
 });
 
+test("no part of an example goes missing in silence", async () => {
+  const { shown, warnings } = await read(
+    fileOf("rows.csv", "system,prompt,input,completion\nBe brief,Add up,one and two,three\n,Say hello,,hello"),
+  );
+  expect([shown[0], warnings]).toEqual([
+    "<s>system\nBe brief<end>\n<s>user\nAdd up<end>\n<s>assistant\n[three<end>]",
+    [expect.stringMatching(/"input" is not read, in 1 example/)],
+  ]);
+  const template = TURNS.replace("m.content", "m.content.split('</think>')[-1]");
+  const data = [OTHER, { messages: turns("a", "<think>why</think>b") }];
+  await expectRejection(read(data, { model: { template } }), "BAD_FILE", /example 2: .*leaves out part of the reply/);
+});
+
 test("a long example is left out by name, and never cut", async () => {
   const long = { prompt: "a", completion: "b".repeat(100) };
   const { shown, warnings } = await read([OTHER, long, { ...OTHER, prompt: "q" }], { maxLength: 60 });

@@ -15,9 +15,8 @@ typedef struct {
   Type type;
 } Tensor;
 
-/** Of the types that are read as views. */
 INLINE Size bytes_in(Type type) {
-  return type == BOOL ? 1 : type == INT64 ? 8 : 4;
+  return type == BOOL || type == UINT8 || type == INT8 ? 1 : type == BFLOAT16_BITS ? 2 : type == INT64 ? 8 : 4;
 }
 
 enum { MOST_RANK = 8, MOST_TENSORS = 64, MOST_BLOCKS = 16, SMALL_BYTES = 1 << 15 };

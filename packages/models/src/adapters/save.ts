@@ -45,6 +45,7 @@ function configOf(model: Module, adapters: ReadonlyMap<string, Adapter>, whole: 
     peft_type: "LORA",
     task_type: (definition && TASKS[definition.task].peft) ?? null,
     base_model_name_or_path: definition?.origin.from.replace(/@[^@]*$/, "") ?? null,
+    revision: /^[\w.-]+\/[\w.-]+@(.+)$/.exec(definition?.origin.from ?? "")?.[1] ?? null,
     r: rankOf(first),
     lora_alpha: alphaOf(first),
     lora_dropout: first.dropout,

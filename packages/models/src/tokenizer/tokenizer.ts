@@ -44,7 +44,13 @@ export class Tokenizer {
    */
   async encodeChat(messages: readonly Message[], options: ChatOptions = {}): Promise<number[]> {
     checkOptions("encodeChat", options, ["tools", "opensReply"]);
-    if (!Array.isArray(messages) || !messages.every((message) => typeof message?.role === "string"))
+    if (
+      !Array.isArray(messages) ||
+      messages.length === 0 ||
+      !messages.every(
+        (message) => typeof message?.role === "string" && (message.content ?? message.tool_calls) !== undefined,
+      )
+    )
       throw invalidArgument("encodeChat", "the messages", "an array of { role, content }", messages);
     this.#template ??= chatTemplateOf(this.#folder, this.#files.config);
     const template = await this.#template;

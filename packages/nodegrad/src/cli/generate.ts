@@ -63,8 +63,12 @@ async function chat(
         );
         messages.push({ role: "user", content }, { role: "assistant", content: text });
       } catch (error) {
-        if (!signal.aborted) throw error;
-        output.write("\n");
+        const isFull = error instanceof NodegradError && error.code === "TOO_LARGE";
+        if (!signal.aborted && !isFull) throw error;
+        if (isFull)
+          console.error("That is more than the model was made for, so the chat begins anew. Send your message again.");
+        else output.write("\n");
+        if (isFull) messages.length = opening.length;
       }
       replying = undefined;
     }

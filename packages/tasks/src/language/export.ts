@@ -1,4 +1,6 @@
+import { existsSync } from "node:fs";
 import { readdir } from "node:fs/promises";
+import { join } from "node:path";
 import {
   checkOptions,
   filePath,
@@ -9,7 +11,15 @@ import {
   statOf,
 } from "@nodegrad/base/internal";
 import { type DownloadOptions, saveAdapter, savePretrained } from "@nodegrad/models";
-import { listenerFor, type PretrainedModel, saveCachedOnnx, saveGguf } from "@nodegrad/models/internal";
+import {
+  copyCompanions,
+  definitionOf,
+  listenerFor,
+  type PretrainedModel,
+  saveCachedOnnx,
+  saveGguf,
+} from "@nodegrad/models/internal";
+import { MANIFEST } from "../run/folder.js";
 import { option } from "../run/words.js";
 import { findLanguageModel, loadLanguageModel } from "./source.js";
 
@@ -32,7 +42,10 @@ const WRITERS: Record<
   gguf: (out, model, quantizes) => saveGguf(WHERE, out, model, quantizes),
   onnx: (out, model) => saveCachedOnnx(WHERE, out, model),
   safetensors: (out, model) => savePretrained(out, model),
-  peft: (out, model) => saveAdapter(out, model),
+  async peft(out, model) {
+    await saveAdapter(out, model);
+    await copyCompanions(WHERE, definitionOf(model).origin.folder, out);
+  },
 };
 
 function refusal(problem: string): NodegradError {
@@ -45,6 +58,9 @@ async function checkTarget(out: string, { format, overwrite }: ExportOptions): P
     throw refusal(
       `${out} is a ${format === "gguf" ? "folder, and GGUF is one file" : `file, and ${format} is a folder`}.`,
     );
+  if (existsSync(join(out, MANIFEST))) throw refusal(`${out} holds a run. Name another folder.`);
+  if (found && format === "gguf" && /\.(safetensors|json)$/i.test(out))
+    throw refusal(`${out} is a model's or a run's file. Name another.`);
   const isTaken = found?.isDirectory() ? (await readdir(out)).length > 0 : found?.isFile();
   if (isTaken && !overwrite) throw refusal(`${out} exists already. Name another, or set ${option("overwrite")}.`);
 }

@@ -26,7 +26,7 @@ export interface ReplyOptions extends Omit<GenerateOptions, "stopTokens"> {
 export interface Reply {
   readonly text: string;
   readonly tokens: number;
-  /** "length" if `maxTokens`, or the end of the model's positions, cut it off. */
+  /** "length" if `maxTokens` cut it off, or the last of GPT-2's learned positions. */
   readonly finish: "stop" | "length";
 }
 

@@ -16,6 +16,10 @@ function commonLength(a: string, b: string): number {
   return length;
 }
 
+function squeezed(text: string): string {
+  return text.replaceAll(/\s/g, "");
+}
+
 /**
  * Usually one text. Some templates write a turn otherwise once more follow it, as Qwen3's does. Such a reply gets a text
  * of its own, which is what the model would have seen and written at that point.
@@ -51,6 +55,13 @@ export function renderChat(line: Line, chat: Chat, template: ChatTemplate | unde
   for (const at of turns) {
     const through = at === messages.length - 1 ? text : render(messages.slice(0, at + 1), tools);
     const reply: [number, number] = [commonLength(render(messages.slice(0, at), tools, true), through), through.length];
+    const { content } = messages[at];
+    // Some templates drop a reply's reasoning. They may change its spacing.
+    if (!squeezed(through.slice(Math.max(reply[0] - content.length, 0))).includes(squeezed(content)))
+      throw badLine(
+        line,
+        `the model's chat template leaves out part of the reply in message ${at + 1}, so that would not be learned.`,
+      );
     if (text.startsWith(through)) replies.push(reply);
     else apart.push({ text: through, replies: [reply] });
   }

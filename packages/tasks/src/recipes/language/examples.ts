@@ -52,7 +52,7 @@ function callsOf(line: Line, name: string, calls: unknown): object[] {
     throw badLine(line, `the tool_calls of ${name} must be a list of objects.`);
   const withArguments = (call: Record<string, unknown>): object => ({
     ...call,
-    arguments: parsed(line, `a tool call in ${name}`, call.arguments),
+    arguments: parsed(line, `a tool call in ${name}`, call.arguments || {}),
   });
   return calls.map((call) =>
     isRecord(call.function) ? { ...call, function: withArguments(call.function) } : withArguments(call),
@@ -80,8 +80,16 @@ export function isTaught({ messages, firstReply }: Chat, at: number): boolean {
   return at >= firstReply && messages[at].role === "assistant" && messages[at].weight !== 0;
 }
 
-function chatOf(line: Line, messages: readonly Message[], given: unknown, firstReply: number): Chat {
-  const tools = parsed(line, "tools", given ?? []);
+/** What a record may have beside its messages. */
+interface Setting {
+  readonly tools: unknown;
+  readonly system: string;
+}
+
+function chatOf(line: Line, given: readonly Message[], setting: Setting, prompted: number): Chat {
+  const tools = parsed(line, "tools", setting.tools || []);
+  const opening = setting.system && given[0].role !== "system" ? [{ role: "system", content: setting.system }] : [];
+  const [messages, firstReply] = [[...opening, ...given], prompted + opening.length];
   if (!Array.isArray(tools) || !tools.every(isRecord)) throw badLine(line, "tools must be a list of JSON schemas.");
   const chat = { messages, tools: tools.length > 0 ? tools : undefined, firstReply: Math.max(firstReply, 1) };
   if (messages.some((_, at) => isTaught(chat, at))) return chat;
@@ -93,20 +101,29 @@ function answered(
   line: Line,
   prompt: unknown,
   [name, reply]: [string, unknown],
-  tools: unknown,
+  setting: Setting,
   hasTemplate: boolean,
 ): Lesson {
   const isList = (value: unknown): boolean => Array.isArray(value) && value.some((each) => each?.role !== undefined);
   if (!isList(reply) && textOf(line, name, reply).trim() === "") throw badLine(line, `${name} is empty.`);
   if (!isList(prompt) && textOf(line, "the prompt", prompt).trim() === "") throw badLine(line, "the prompt is empty.");
-  if (!hasTemplate && !isList(prompt) && !isList(reply))
+  if (!hasTemplate && !setting.system && !isList(prompt) && !isList(reply))
     return { prompt: textOf(line, "the prompt", prompt), completion: textOf(line, name, reply) };
   const before = messagesOf(line, "the prompt", isList(prompt) ? prompt : [{ role: "user", content: prompt }]);
   const after = messagesOf(line, name, isList(reply) ? reply : [{ role: "assistant", content: reply }]);
   // Some sets repeat the prompt at the start of each reply.
   const repeats =
     after.length > before.length && JSON.stringify(after.slice(0, before.length)) === JSON.stringify(before);
-  return chatOf(line, repeats ? after : [...before, ...after], tools, before.length);
+  return chatOf(line, repeats ? after : [...before, ...after], setting, before.length);
+}
+
+/** Keys that usually hold a part of the prompt, as in Alpaca's format. */
+const PROMPT_PARTS = ["input", "context"];
+
+/** The first of those that a record has, and that is not read. */
+export function unreadPart({ fields }: Entry, { prompt, completion }: LanguageOptions): string | undefined {
+  const isRead = (key: string): boolean => [prompt, completion].some((name) => name && nameKey(name) === nameKey(key));
+  return Object.keys(fields).find((key) => PROMPT_PARTS.includes(nameKey(key)) && fields[key] && !isRead(key));
 }
 
 export function exampleOf({ fields, ...line }: Entry, options: LanguageOptions, hasTemplate: boolean): Example {
@@ -114,8 +131,9 @@ export function exampleOf({ fields, ...line }: Entry, options: LanguageOptions, 
   const field = (name: string): unknown =>
     fields[name] ?? fields[Object.keys(fields).find((key) => nameKey(key) === nameKey(name)) ?? ""] ?? undefined;
   const has = (...names: string[]): boolean => names.every((name) => field(name) !== undefined);
+  const setting = { tools: field("tools"), system: textOf(line, '"system"', field("system") ?? "").trim() };
   const lesson = (name: string): Lesson =>
-    answered(line, field(prompt), [quoted(name), field(name)], field("tools"), hasTemplate);
+    answered(line, field(prompt), [quoted(name), field(name)], setting, hasTemplate);
   const keys = `It has the keys ${quotedList(Object.keys(fields))}.`;
   if (preference) {
     if (!has(prompt, "chosen", "rejected"))
@@ -124,8 +142,13 @@ export function exampleOf({ fields, ...line }: Entry, options: LanguageOptions, 
   }
   const isNamed = options.prompt !== undefined || options.completion !== undefined;
   if (has("messages") && !isNamed)
-    return { ...line, lessons: [chatOf(line, messagesOf(line, "messages", field("messages")), field("tools"), 0)] };
+    return {
+      ...line,
+      lessons: [chatOf(line, messagesOf(line, "messages", parsed(line, "messages", field("messages"))), setting, 0)],
+    };
   if (has(prompt, completion)) return { ...line, lessons: [lesson(completion)] };
+  if (has("conversations"))
+    throw badLine(line, 'it has "conversations". Write them as "messages", each with a role and a content.');
   if (has("chosen", "rejected"))
     throw badLine(line, `it has a chosen and a rejected reply. To train on those, set ${option("preference")}.`);
   if (has("text") && !isNamed && !has(prompt)) {

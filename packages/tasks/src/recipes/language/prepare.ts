@@ -4,9 +4,9 @@ import type { LanguageSource } from "../../language/source.js";
 import { splitApart } from "../../run/copies.js";
 import type { Context } from "../../run/job.js";
 import { type Split, splitAsGiven, splitAtRandom } from "../../run/split.js";
-import { counted, option, whole } from "../../run/words.js";
+import { counted, option, quoted, whole } from "../../run/words.js";
 import type { TableSource } from "../../table/read/read.js";
-import { exampleOf } from "./examples.js";
+import { exampleOf, unreadPart } from "./examples.js";
 import type { LanguageOptions } from "./options.js";
 import { readEntries } from "./read.js";
 import { type Sample, Sequencer } from "./sequences.js";
@@ -62,15 +62,27 @@ export async function readCorpus(
   const limit = Math.min(options.maxLength ?? MAX_LENGTH, most);
   const sequencer = new Sequencer(source, Math.min(options.maxLength ?? TEXT_WINDOW, most));
   let isChat = false;
+  // Of the examples and not of their tokens, since a template may write the day's date.
+  const hash = createHash("sha256").update(
+    JSON.stringify([limit, options.maxLength, source.tokenizerFiles.config.chat_template]),
+  );
   const read = async (name: string, part: TableSource): Promise<Sample[]> => {
     const entries = await readEntries(where, name, part, options, context);
     if (entries.length === 0)
       throw new NodegradError("BAD_FILE", Array.isArray(part) ? name : String(part), "has no examples.");
     const examples = entries.map((entry) => exampleOf(entry, options, source.template !== undefined));
+    const partial = entries.filter((entry) => unreadPart(entry, options));
+    if (partial.length > 0) {
+      const key = quoted(unreadPart(partial[0], options) ?? "");
+      context.warn(
+        `${key} is not read, in ${counted(partial.length, "example")}. If the reply depends on it, make it a part of the prompt.`,
+      );
+    }
     isChat ||= examples.some(({ lessons }) => "messages" in lessons[0]);
     const samples: Sample[][] = [];
     for (const example of examples) {
       context.signal?.throwIfAborted();
+      hash.update(JSON.stringify(example.lessons));
       samples.push(await sequencer.samplesOf(example));
     }
     return withinLimit(samples.flat(), limit, limit < most, context);
@@ -93,10 +105,9 @@ export async function readCorpus(
     "example",
   );
 
-  const hash = createHash("sha256").update(split.validation).update(split.training);
+  hash.update(split.validation).update(split.training);
   let [tokens, counts] = [0, 0];
   for (const sequence of samples.flatMap(({ sequences }) => sequences)) {
-    hash.update(sequence.ids).update(sequence.counts);
     tokens += sequence.ids.length;
     counts += sequence.counts.reduce((a, b) => a + b, 0);
   }

@@ -5,7 +5,7 @@ import { whole } from "../../run/words.js";
 import { decode, formatOf, readBytes } from "../../table/read/file.js";
 import { isJson, objectsIn } from "../../table/read/objects.js";
 import { readTable, type TableSource } from "../../table/read/read.js";
-import { findColumn } from "../../table/table.js";
+import { checkFlat, columnsNamed, findColumn } from "../../table/table.js";
 import type { LanguageOptions } from "./options.js";
 
 export interface Line {
@@ -39,12 +39,12 @@ async function rowsOf(where: string, path: string, options: LanguageOptions, con
   const { prompt = "prompt", completion = "completion", preference } = options;
   const names = preference ? [prompt, "chosen", "rejected"] : [prompt, completion];
   const table = await readTable(where, path, path, names, context, options);
-  const hasOnlyText =
-    options.prompt === undefined &&
-    !preference &&
-    !table.columns.some(({ name }) => /^prompt$/i.test(name)) &&
-    table.columns.some(({ name }) => /^text$/i.test(name));
-  const columns = (hasOnlyText ? ["text"] : names).map((name) => [name, findColumn(table, name)] as const);
+  const has = (name: string): boolean => columnsNamed(table.columns, name).length > 0;
+  const alone =
+    options.prompt === undefined && !preference && !has(prompt) ? ["messages", "text"].find(has) : undefined;
+  const wanted = [...(alone ? [alone] : names), ...["system", "tools", "input", "context"].filter(has)];
+  const columns = wanted.map((name) => [name, findColumn(table, name)] as const);
+  for (const [, column] of columns) checkFlat(table, column);
   const fieldsAt = (row: number): object =>
     Object.fromEntries(columns.map(([name, column]) => [name, String(column.at(row))]));
   return entriesOf(

@@ -110,7 +110,7 @@ async function sourceFor(
   const problem =
     (preference && found.hasEncoder && "preference is for a decoder, such as Llama, and this model has an encoder.") ||
     (rank && found.adapter && "the run that it starts from has an adapter, which keeps its rank. Leave out rank.") ||
-    (!full &&
+    ((!full || found.adapter) &&
       realPathOf(found.folder) === realPathOf(filePath(WHERE, out)) &&
       "an adapter needs the model under it. Name another folder as out.");
   if (problem) throw new NodegradError("INVALID_ARGUMENT", WHERE, problem);
@@ -209,7 +209,9 @@ export async function prepare(
   const fingerprint = createHash("sha256").update(
     JSON.stringify([source.base.hash, hash, quantize, full, rank, preference && beta]),
   );
-  if (source.adapter) fingerprint.update(await readFile(join(source.adapter, ADAPTER_WEIGHTS)));
+  // A run that took the place of the one that it began from no longer has that one's adapter to compare.
+  if (source.adapter && realPathOf(source.adapter) !== realPathOf(filePath(WHERE, options.out)))
+    fingerprint.update(await readFile(join(source.adapter, ADAPTER_WEIGHTS)));
 
   return {
     title: `Fine-tuning ${source.base.from.replace(/@\w+$/, "").split(/[\\/]/).pop()}`,
