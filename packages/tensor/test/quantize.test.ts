@@ -71,7 +71,7 @@ test.each([
   [() => concat([q3(1), tensor(Int8Array.of(1))]), "DTYPE_MISMATCH", "with 3 fractional bits and int8 [1]."],
   [() => ones([9]).indexSelect(0, q3(1)), "DTYPE_MISMATCH", "indexSelect: got int8"],
   [() => q3(1).assign(tensor(Int8Array.of(1))), "DTYPE_MISMATCH", "cannot write int8 [1] into int8 [1] with 3"],
-  [() => encodeSafetensors("save", { x: q3(1) }), "DTYPE_MISMATCH", '"x" is quantized'],
+  [() => [...encodeSafetensors("save", { x: q3(1) })], "DTYPE_MISMATCH", '"x" is quantized'],
   [() => toFixedPoint(ones([1]), { bits: 8, fractionalBits: 7 }), "INVALID_ARGUMENT", "from 1 to 6 for 8 bits"],
   [() => toFixedPoint(ones([1]), { bits: 16, fractionalBits: 0 }), "INVALID_ARGUMENT", "from 1 to 14 for 16 bits"],
   [() => toFixedPoint(ones([1]), { bits: 32, fractionalBits: 3 }), "INVALID_ARGUMENT", "bits must be 8 or 16"],

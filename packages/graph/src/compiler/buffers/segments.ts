@@ -4,7 +4,7 @@ import { opaqueOp } from "../../ops/core/opaque.js";
 import { reshapeOp } from "../../ops/movement/reshape.js";
 import { isEmpty } from "../passes/simplify.js";
 
-const CHEAP_NODES = 16;
+const CHEAP_NODES = 8;
 
 /**
  * Divides a long graph into segments that run one after another, since the time that the runtime takes to load a graph

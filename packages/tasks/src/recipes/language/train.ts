@@ -195,7 +195,7 @@ export async function prepare(
         ? model.forward(batch).loss
         : packedLoss(model, batch, "mean");
   const evaluate = (): Promise<Evaluation> =>
-    new Trainer({ model, optimizer: new SGD({ learningRate: 0 }), loss, distributed: ranks > 1 }).evaluate(
+    new Trainer({ model, optimizer: new SGD({ learningRate: 0 }), loss, distributed: false }).evaluate(
       inBatches(validation, batchSize),
       { signal },
     );
