@@ -23,10 +23,12 @@ test.each([...MODELS, "openai-community/gpt2", "google-t5/t5-small"])(
   async (from) => {
     const out = temporaryFolder();
     await trainText(ROWS, { ...OPTIONS, from, text: "body", target: "topic", out });
-    const ours = await (await loadPredictor(out)).predict(TEXTS);
+    // To GPT-2 an empty text has no tokens, and the pipeline fails on it.
+    const texts = from.endsWith("gpt2") ? TEXTS.slice(1) : TEXTS;
+    const ours = await (await loadPredictor(out)).predict(texts);
     const classify = await pipeline("text-classification", out, { dtype: "fp32" });
     for (const [index, { label, probability }] of ours.entries())
-      expect(await classify(TEXTS[index])).toEqual([{ label, score: expect.closeTo(probability, 4) }]);
+      expect(await classify(texts[index])).toEqual([{ label, score: expect.closeTo(probability, 4) }]);
     await classify.dispose();
   },
 );
