@@ -10,7 +10,7 @@ test("each product is found in its layer, forward and backward", () => {
   const x = ones([64, 200]);
   const before = step(x).value.item();
   const found = profile(model, () => step(x), { calls: 2 });
-  const products = found.entries.filter(({ kernel }) => kernel === "nodegrad.product");
+  const products = found.entries.filter(({ kernel }) => /^(nodegrad\.product|Gemm)$/.test(kernel));
   expect(products.map(({ layer, isBackward, shape }) => `${layer} ${isBackward} ${shape}`).sort()).toEqual([
     "0 (Linear) false [64, 300]",
     "0 (Linear) true [300, 200]",
