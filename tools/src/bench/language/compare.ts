@@ -3,12 +3,11 @@ import { execFileSync, spawnSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { availableParallelism, tmpdir } from "node:os";
 import { join } from "node:path";
-import { exportRun, loadTokenizer } from "nodegrad";
+import { loadTokenizer } from "nodegrad";
 import { PYTHON_FOLDER } from "../../python.js";
 import { KEEP_MEMORY, nodeScript } from "../commands.js";
 import { table } from "../report.js";
 import { median } from "../timing.js";
-import { writeLargeModel } from "./random-model.js";
 
 export const LANGUAGE_WORKLOADS = ["smollm-step", "smollm-generate", "smollm-epoch", "large-step"];
 
@@ -97,14 +96,14 @@ export async function printLanguage(
       againstPeer("smollm-generate", job);
       for (const quantize of spawnSync("llama-bench", ["--help"]).status === 0 ? ([undefined, "int8"] as const) : []) {
         const out = join(scratch, `${quantize}.gguf`);
-        await exportRun(FROM, { format: "gguf", out, quantize });
+        ours({ name: "gguf", out, quantize });
         race(`the same against llama.cpp, ${quantize ? 8 : 16} bits`, { ...job, quantize }, () =>
           llamaSeconds(out, prompt.length),
         );
       }
     }
     if (names.includes("large-step")) {
-      await writeLargeModel(scratch);
+      ours({ name: "large", out: scratch });
       const { seconds, megabytes } = ours({ ...stepJob(1, 512, 512), from: scratch, repeats: 1 });
       row("large-step", seconds.toFixed(1), "", "", "", megabytes.toFixed(0), "");
     }

@@ -2,6 +2,7 @@
 import { readFileSync } from "node:fs";
 import {
   AdamW,
+  exportRun,
   loadGenerator,
   loadPretrained,
   type Message,
@@ -11,6 +12,7 @@ import {
   trainLanguage,
 } from "nodegrad";
 import { median } from "../timing.js";
+import { writeLargeModel } from "./random-model.js";
 
 const job = JSON.parse(process.argv[2]);
 const peakMegabytes = (): number => process.resourceUsage().maxRSS / 1024;
@@ -25,7 +27,10 @@ async function medianSeconds(action: () => unknown): Promise<number> {
   return median(times.slice(1));
 }
 
-const JOBS: Record<string, () => Promise<object>> = {
+const JOBS: Record<string, () => Promise<unknown>> = {
+  // These two are here since a child's peak of memory starts from its parent's.
+  gguf: () => exportRun(job.from, { format: "gguf", out: job.out, quantize: job.quantize }),
+  large: () => writeLargeModel(job.out),
   async step() {
     const model = (await loadPretrained(job.from, { quantize: job.quantize })).addLora("all-linear", {
       rank: 8,
@@ -63,4 +68,4 @@ const JOBS: Record<string, () => Promise<object>> = {
 };
 
 const result = await JOBS[job.name]();
-console.log(JSON.stringify({ megabytes: peakMegabytes(), ...result }));
+console.log(JSON.stringify({ megabytes: peakMegabytes(), ...(result as object | undefined) }));
