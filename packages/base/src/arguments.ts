@@ -32,6 +32,11 @@ export function flag(where: string, name: string, value: unknown): boolean {
   throw invalidArgument(where, name, "true or false", value);
 }
 
+export function checkSignal(where: string, signal: AbortSignal | undefined): void {
+  if (signal !== undefined && typeof signal?.aborted !== "boolean")
+    throw invalidArgument(where, "signal", "an AbortSignal", signal);
+}
+
 /** A size for height and width, or one for each. */
 export type Size2d = number | readonly [height: number, width: number];
 export type Pair = readonly [number, number];

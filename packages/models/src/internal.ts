@@ -11,7 +11,7 @@ export { type Stored, weightFilesIn, withCheckpoint } from "./files/checkpoint.j
 export { COMPANIONS, fetchModel, noWeights, WEIGHT_FILES } from "./files/fetch.js";
 export * from "./files/names.js";
 export * from "./files/sentence.js";
-export { checkSampling, SAMPLING_OPTIONS } from "./generation/sampling.js";
+export { SAMPLING_OPTIONS } from "./generation/sampling.js";
 export { endTokensIn } from "./generation/stops.js";
 export { withRepository } from "./hub/open.js";
 export { listenerFor } from "./hub/options.js";

@@ -1,4 +1,4 @@
-import { checkOptions, invalidArgument, NodegradError, wholeNumber } from "@nodegrad/base/internal";
+import { checkOptions, checkSignal, invalidArgument, NodegradError, wholeNumber } from "@nodegrad/base/internal";
 import type { Module } from "@nodegrad/layers";
 import { drawSeed } from "@nodegrad/tensor/internal";
 import type { Config } from "../definition/config.js";
@@ -47,8 +47,7 @@ export async function* generateAll(
     throw new NodegradError("UNSUPPORTED", origin.from, `it is a model for ${task}, and does not generate text.`);
   if (wholeNumber(WHERE, "maxTokens", maxTokens, 1) > MOST_TOKENS)
     throw invalidArgument(WHERE, "maxTokens", `at most ${MOST_TOKENS}`, maxTokens);
-  if (signal !== undefined && typeof signal?.aborted !== "boolean")
-    throw invalidArgument(WHERE, "signal", "an AbortSignal", signal);
+  checkSignal(WHERE, signal);
   if (!Array.isArray(given) || given.length === 0)
     throw invalidArgument(WHERE, "the prompts", "an array of at least one", given);
   const prompts = given.map((ids) => idsIn("a prompt", ids));

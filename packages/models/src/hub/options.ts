@@ -1,4 +1,4 @@
-import { flag, invalidArgument } from "@nodegrad/base/internal";
+import { checkSignal, flag } from "@nodegrad/base/internal";
 import type { Listener } from "./repository.js";
 
 export interface DownloadOptions {
@@ -9,8 +9,7 @@ export interface DownloadOptions {
 }
 
 export function listenerFor(where: string, { progress = true, signal }: DownloadOptions): Listener {
-  if (signal !== undefined && typeof signal?.aborted !== "boolean")
-    throw invalidArgument(where, "signal", "an AbortSignal", signal);
+  checkSignal(where, signal);
   const stream = flag(where, "progress", progress) ? process.stderr : undefined;
   const say = (line: string): void => void stream?.write(`${line}\n`);
   return { signal, progress: stream, say, warn: say };

@@ -21,7 +21,7 @@ export interface Assessment<Scores = object> {
 }
 
 /** The settings are those that were given, or that a resumed run began with. */
-export interface Context extends SplitSettings, Partial<Pick<Settings, "batchSize" | "accumulation" | "replicas">> {
+export interface Context extends SplitSettings, Partial<Pick<Settings, "batchSize" | "replicas">> {
   /** How many processes share each batch. */
   readonly ranks: number;
   /** Of the run folder's format. A resumed run prepares its data as that version did. */

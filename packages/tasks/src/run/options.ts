@@ -1,4 +1,4 @@
-import { flag, invalidArgument, wholeNumber } from "@nodegrad/base/internal";
+import { checkSignal, flag, invalidArgument, wholeNumber } from "@nodegrad/base/internal";
 import { type DeviceLike, NodegradError } from "@nodegrad/tensor";
 import type { EpochSummary } from "@nodegrad/train";
 
@@ -59,8 +59,7 @@ export function checkRunOptions(where: string, options: RunOptions): void {
     throw invalidArgument(where, "learningRate", "a number above 0", learningRate);
   if (!(Number.isFinite(validationFraction) && validationFraction > 0 && validationFraction < 1))
     throw invalidArgument(where, "validationFraction", "a number between 0 and 1", validationFraction);
-  if (signal !== undefined && typeof signal?.aborted !== "boolean")
-    throw invalidArgument(where, "signal", "an AbortSignal", signal);
+  checkSignal(where, signal);
   if (onEpoch !== undefined && typeof onEpoch !== "function")
     throw invalidArgument(where, "onEpoch", "a function", onEpoch);
   if (options.resume && options.overwrite)

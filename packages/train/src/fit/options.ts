@@ -1,4 +1,4 @@
-import { checkOptions, filePath, flag, invalidArgument, wholeNumber } from "@nodegrad/base/internal";
+import { checkOptions, checkSignal, filePath, flag, invalidArgument, wholeNumber } from "@nodegrad/base/internal";
 import type { EpochSummary } from "../summary.js";
 import { type BatchSource, checkBatches, checkRepeatable } from "./batches.js";
 
@@ -75,8 +75,7 @@ export function checkFitOptions<Batch>(source: BatchSource<Batch>, options: FitO
     if (options[name] !== undefined && typeof options[name] !== "function")
       throw invalidArgument(WHERE, name, "a function", options[name]);
   }
-  if (signal !== undefined && typeof signal?.aborted !== "boolean")
-    throw invalidArgument(WHERE, "signal", "an AbortSignal", signal);
+  checkSignal(WHERE, signal);
   if (monitor !== undefined) {
     checkOptions(`${WHERE}: monitor`, monitor, ["metric", "best"]);
     if (monitor.best !== "lowest" && monitor.best !== "highest")

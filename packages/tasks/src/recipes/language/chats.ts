@@ -1,5 +1,6 @@
 // Where the replies lie in a rendered chat. Only the model's template knows, so it is asked for each turn's start and end.
 import type { ChatTemplate } from "@nodegrad/models/internal";
+import { commonLength } from "./common-length.js";
 import { type Chat, isTaught } from "./examples.js";
 import { badLine, type Line } from "./read.js";
 
@@ -7,13 +8,6 @@ export interface Rendered {
   readonly text: string;
   /** As indices into the text. */
   readonly replies: readonly (readonly [begin: number, end: number])[];
-}
-
-function commonLength(a: string, b: string): number {
-  if (b.startsWith(a)) return a.length;
-  let length = 0;
-  while (a[length] === b[length]) length++;
-  return length;
 }
 
 function squeezed(text: string): string {

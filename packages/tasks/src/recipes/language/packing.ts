@@ -5,6 +5,7 @@ import { baseOf, IGNORED_LABEL, type PretrainedModel, tokenLoss } from "@nodegra
 import { arange, type Tensor } from "@nodegrad/tensor";
 import type { Batch } from "../../run/batches.js";
 import { MICRO_BATCH_TOKENS, matrix, tokensIn } from "./batches.js";
+import { commonLength } from "./common-length.js";
 import type { Sample } from "./sequences.js";
 
 interface Row {
@@ -15,12 +16,6 @@ interface Row {
   readonly reaches: number[];
   /** n for the first sequence of the row's sample n, from 1, and -n for its others. */
   readonly sides: number[];
-}
-
-function commonLength(a: Int32Array, b: Int32Array): number {
-  let length = 0;
-  while (length < a.length && a[length] === b[length]) length++;
-  return length;
 }
 
 function rowOf(samples: readonly Sample[]): Row {
