@@ -1,7 +1,7 @@
 // The compiler never makes a bad call, so these are made from its good ones.
 
 import { Memory, Session } from "@nodegrad/runtime";
-import { withContext } from "@nodegrad/tensor/internal";
+import { compose, withContext } from "@nodegrad/tensor/internal";
 import {
   BatchNorm2d,
   compile,
@@ -20,6 +20,7 @@ import {
   byteLengthOf,
   DTYPES,
   input,
+  ops,
   resultsOf,
   sumOfAll,
   topologicalOrder,
@@ -33,10 +34,21 @@ const backend = cpuBackend({ threads: 2, hasBfloat16: false });
 /** One node for each kernel. */
 function goodCalls() {
   const [norm, lstm, ids] = [new BatchNorm2d(5), new LSTM(4, 3), integers([2, 5], 0, 2)];
+  const cached = [
+    floats([2, 4, 5]),
+    floats([2, 2, 2, 5]),
+    floats([3, 2, 2, 2, 5]),
+    integers([1], 2, 2),
+    integers([2], 0, 1),
+  ];
   const step = withGradients((images, filters, table) => {
     const x = layerNorm(embedding(ids, table), 4).add(rand([2, 5, 4]));
     const { output } = lstm.forward(scaledDotProductAttention(x, x, x, { dropout: 0.1, segments: ids }));
-    return [maxPool2d(norm.forward(conv2d(images, filters)), 2), crossEntropy(output.transpose(1, 2), ids)];
+    const head = compose("test", [x.reshape([10, 4]), table, ids.flatten()], undefined, (values) =>
+      ops.linearCrossEntropy(...values, { reduction: "none", ignoreIndex: -100 }),
+    );
+    const next = compose("test", cached, undefined, (values) => ops.cachedAttention(values, { scale: 1, window: 2 }));
+    return [maxPool2d(norm.forward(conv2d(images, filters)), 2), crossEntropy(output.transpose(1, 2), ids), head, next];
   });
   const calls = new Map();
   const onCompile = (computation) => {
@@ -79,7 +91,7 @@ function attempt(library, { op, attributes }, types, words) {
 const CALLS = goodCalls();
 const REFUSAL = /refused its job: (?!the driver|more threads)|out of memory/;
 
-test("every kernel is tried", () => expect(CALLS.size).toBe(19));
+test("every kernel is tried", () => expect(CALLS.size).toBe(22));
 
 test.each([...CALLS.keys()])("%s refuses tensors and settings that do not fit", (name) => {
   const node = CALLS.get(name);
